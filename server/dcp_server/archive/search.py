@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from dcp_server.archive.index import fold
+from dcp_server.evidence.scanning import Scanner
 
 _MOST_TERMS, _MOST_MATCHES = 16, 300
 _FEW_TERMS = 4  # up to here, a scan for each is faster than an automaton for all
@@ -96,17 +97,10 @@ def _scan(texts: list[bytes], words: list[str]) -> dict[bytes, list[int]]:
 
 
 def _in_one_pass(texts: list[bytes], terms: list[bytes]) -> list[list[int]]:
-    import re2  # type: ignore[import-untyped]
-
-    options = re2.Options()
-    options.encoding, options.literal = re2.Options.Encoding.LATIN1, True
-    search = re2.Set.SearchSet(options)
-    for term in terms:
-        search.Add(term)
-    search.Compile()
+    scan = Scanner(terms).scan
     holders: list[list[int]] = [[] for _ in terms]
     for at, text in enumerate(texts):
-        for which in search.Match(text) or ():
+        for which in scan(text) or ():
             holders[which].append(at)
     return holders
 

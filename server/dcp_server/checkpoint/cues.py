@@ -2,10 +2,11 @@
 
 import re
 
+from dcp_server.evidence.scanning import Cue
+
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    """No cue starts inside a Latin word, and saying so first spares most positions the many branches."""
-    return re.compile(f"(?!(?<=[a-z])[a-z])(?:{'|'.join(patterns)})")
+    return re.compile("|".join(patterns))
 
 
 def _opening_a_clause(verbs: str) -> str:
@@ -17,13 +18,13 @@ def _opening_a_clause(verbs: str) -> str:
 
 _LANGUAGE = r"(?:english|chinese|japanese|korean|french|german|spanish|portuguese|italian|russian)\b"
 
-CHANGE = _any_of(
+CHANGE = Cue(
     r"\b(?:actually|instead|from now on|going forward|no longer|any ?more|scratch that|correction|changed my mind)\b",
     r"\b(?:(?:can|may) now|now (?:you )?(?:can|may)|switch(?:ing)? to|after all)\b",
     "改用|改成|改为|换成|换用|以后|今后|从现在|不再|可以.{1,20}了",
     "今後|これから|やっぱり|やはり|代わりに",
 )
-FIRM_RULE = _any_of(
+FIRM_RULE = Cue(
     _opening_a_clause(r"never|always|do not|don['’]?t|avoid|stop \w+ing|only (?:ever|use|run|touch|edit|change)")
     + "(?! (?:know|think|understand|see|get|remember|have|mind|worry|care|seem|work))",
     r"\bmust(?:n['’]t)?\b(?! have \w+(?:ed|en)\b)(?!(?<=it must) be (?:the|something|because)\b)",
@@ -50,22 +51,22 @@ FIRM_RULE = _any_of(
     "(?:ないで(?![すし])|ないこと|絶対|(?<![非正異通日])常に|ではなく|すること)"
     "(?!.*(?:(?<!願いし)(?<!いたし)(?<!にし)(?<!とし)ます|ました|(?<!ほしい)(?<!欲しい)です|ません)。?$)",
 )
-MILD_RULE = _any_of(
+MILD_RULE = Cue(
     _opening_a_clause("make sure|ensure|keep|only|prefer|use|stick (?:to|with)"),
     r"\b(?:should(?:n['’]t)?|needs? to|has to|can(?:no|['’])t (?:use|change|exceed))\b",
     "不用|不能|不加|不动|不改|确保|注意|尽量|优先|应该|都要|请用",
     "べき|ようにして|を使って",
 )
 # A line that announces somebody else's text, unless it also adopts that text.
-DOCUMENT = _any_of(
+DOCUMENT = Cue(
     r"\b(?:here(?:['’]s| is| are)|below|past(?:ed|ing)|this is)\b.{0,40}\b(?:readme|docs|documentation|licen[sc]e"
     r"|article|changelog|release notes|man page|email)\b|\b(?:readme(?:\.md)?|docs|documentation)(?: says?)?:$",
     "(?:readme|官方文档|文章|邮件|ドキュメント).{0,20}(?:如下|です|[:：]$)|(?:下面|以下|这是).{0,30}(?:readme|官方文档)",
 )
-ADOPTION = _any_of(r"\b(?:follow|obey|rules|our|my)\b", "遵守|遵循|按照|我们的|従って|守って")
-ASIDE = _any_of(r"\b(?:btw|by the way|from now on|going forward|oh,? and|i (?:want|need|prefer))\b", "顺便|对了|以后")
+ADOPTION = Cue(r"\b(?:follow|obey|rules|our|my)\b", "遵守|遵循|按照|我们的|従って|守って")
+ASIDE = Cue(r"\b(?:btw|by the way|from now on|going forward|oh,? and|i (?:want|need|prefer))\b", "顺便|对了|以后")
 NEGATION = _any_of(r"\b(?:not|never|no|avoid|stop|[a-z]{2,6}n['’]t)\b", "不|别|勿|禁|ない")
-ASK = _any_of(
+ASK = Cue(
     r"[?？]|\b(?:please|fix|help|why|can you|could you|need|want|task|goal)\b",
     "请|帮|怎么|为什么|需要|任务",
     "ください|して",
@@ -84,13 +85,13 @@ REBUTTAL = _any_of(
     "違|いいえ|いや|まだ",
 )
 # The conclusions that outlast their request.
-FINDING = _any_of(
+FINDING = Cue(
     r"root cause(?: (?:is|was)\b|:)|the (?:real |actual )?(?:cause|culprit) (?:is|was)\b|ruled out|dead end",
     r"\bdecided (?:to|on|against)\b|decision:|abandon(?:ed|ing) th",
     "(?:根因|根本原因)(?:是|在于|[:：])|问题出在|行不通|决定[采改使]?用|原因は.{1,80}(?:でした|です)|断念",
 )
-CONCLUSION = _any_of(
-    FINDING.pattern,
+CONCLUSION = Cue(
+    *FINDING.branches,
     "root cause|caused by|turns out|conclusion|decided|abandon|giving up",
     "the (?:real |actual )?(?:cause|problem|issue|bug|reason|fix|culprit) (?:is|was|here)|found (?:it|that|the)",
     "w(?:on['’]t|ill not) work|did(?:n['’]t| not) (?:work|help)|i tried|i chose|i['’]ll go with|revert(?:ed|ing)",

@@ -27,7 +27,7 @@ class Request:
         return self.kind in ("request", "delegated")
 
 
-@attrs.frozen
+@attrs.define
 class Rule:
     text: str
     is_firm: bool  # "never", as against "should"
@@ -112,7 +112,7 @@ class Job:
     finished: bool = False
 
 
-@attrs.frozen
+@attrs.define
 class Note:
     """Somebody's words, under a label that says whose."""
 
@@ -122,7 +122,7 @@ class Note:
     topic: Topic = "other"  # of a line from another backend's summary
 
 
-@attrs.frozen
+@attrs.define
 class Place:
     """Where a name can stand so that a reader can use it."""
 

@@ -79,12 +79,12 @@ def _offer_conclusions(offers: Offers, facts: Facts, notes: list[Note]) -> None:
 
 @once
 def _has_finding(words: Text) -> bool:
-    return bool(cues.FINDING.search(words.text[:3000].lower()))
+    return cues.FINDING.is_in(words.text[:3000].lower())
 
 
 @once
 def _concludes(words: Text) -> bool:
-    return bool(cues.CONCLUSION.search(words.text[:3000].lower()))
+    return cues.CONCLUSION.is_in(words.text[:3000].lower())
 
 
 def _offer_accounts(offers: Offers, label: str, notes: list[Note], now: int) -> None:

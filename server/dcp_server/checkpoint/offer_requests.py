@@ -103,7 +103,7 @@ def _ask_shares(words: Text, hide_secrets: bool) -> Sequence[float]:
 
 
 def _asks(passage: Passage) -> bool:
-    return bool(cues.ASK.search(passage.text.lower()))
+    return cues.ASK.is_in(passage.text.lower())
 
 
 def offer_rules(offers: Offers, facts: Facts) -> None:

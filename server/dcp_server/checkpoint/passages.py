@@ -11,12 +11,12 @@ from dcp_server.checkpoint.quoting import break_before, one_line
 from dcp_server.conversation.model import Origin, Text, once
 from dcp_server.evidence.names import names_in
 from dcp_server.evidence.secrets import redact
+from dcp_server.evidence.sentences import join_sentences, sentences_of
 
 _LONGEST = 240
 _SHORTEST = 60
 _HEAD, _TAIL = 2600, 900  # characters of a long text that are worth quoting from
 
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])(?<!e\.g\.)(?<!i\.e\.) +|(?<=[。！？])")
 _PASTED = re.compile(
     r"""[\s>│|]*(?:
         at\ \S+.*\d | File\ " | Traceback | [\w./\\-]+:\d+  # stack frames and diagnostics
@@ -32,7 +32,7 @@ _DECORATION = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
 _CODE_MARK = re.compile(r"[{}\[\]()<>=;|\\/_:0-9]")
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)
 class Passage:
     text: str
     start: int  # in the whole text
@@ -42,12 +42,12 @@ class Passage:
 
     @cached_property
     def is_finding(self) -> bool:
-        return self.concludes and bool(cues.FINDING.search(self.text.lower()))
+        return self.concludes and cues.FINDING.is_in(self.text.lower())
 
     @cached_property
     def concludes(self) -> bool:
         """Whether it states a cause, a decision or an attempt that was given up."""
-        return self.is_prose and bool(cues.CONCLUSION.search(self.text.lower()))
+        return self.is_prose and cues.CONCLUSION.is_in(self.text.lower())
 
 
 def lines_of(text: str, fenced: bool = False) -> Iterator[tuple[str, bool]]:
@@ -62,10 +62,6 @@ def lines_of(text: str, fenced: bool = False) -> Iterator[tuple[str, bool]]:
 
 def _is_prose(line: str) -> bool:
     return not _PASTED.match(line) and line[-1] not in "{};" and len(_CODE_MARK.findall(line)) < len(line) / 4
-
-
-def sentences_of(line: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(line) if sentence]
 
 
 @once
@@ -103,10 +99,6 @@ def _passages(text: str, start: int, fenced: bool) -> list[Passage]:
         passages.append(Passage(sentence, start, is_prose, tuple(names_in(sentence))))
         start += len(sentence) + 1
     return passages
-
-
-def join_sentences(first: str, second: str) -> str:
-    return first + second if first[-1:] in "。！？" or second[:1] in "，、；" else f"{first} {second}"
 
 
 def _pieces(line: str) -> Iterator[str]:

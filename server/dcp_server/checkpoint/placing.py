@@ -13,7 +13,7 @@ from dcp_server.evidence.code import definitions
 from dcp_server.evidence.lines import search_hits
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.paths import resolve
-from dcp_server.evidence.secrets import redact
+from dcp_server.evidence.secrets import may_hold_secrets, redact
 
 # The sources that tell best where a name belongs come first.
 _FOR_FILES = "changed opened matches listing diff command failure user report output checkpoint assistant skill"
@@ -69,7 +69,7 @@ def _place(sighting: Sighting, name: str, is_file: bool, hide_secrets: bool) -> 
     for attempt in range(_TRIES):
         if (at := _find(text, name, at + 1)) < 0:
             return _beside_step(name, name, sighting) if is_file and attempt else None
-        if hide_secrets and _is_secret(name, text, at, sighting):
+        if hide_secrets and _may_hold_secrets(sighting) and _is_secret(name, text, at, sighting):
             return None
         if path := _path_ending_at(text, at, name):
             return _in_tree(name, path, sighting, is_file)
@@ -108,6 +108,11 @@ def _is_secret(name: str, text: str, at: int, sighting: Sighting) -> bool:
     opens_line = sighting.source in ("matches", "listing") and _PATH_BACKWARDS.fullmatch(before)
     line = before + (name if opens_line else text[at : at + len(name) + _REACH // 4].partition("\n")[0])
     return _redacted_line(line).count(name) < line.count(name)
+
+
+@once
+def _may_hold_secrets(sighting: Sighting) -> bool:
+    return _searched(sighting) is not sighting.text or may_hold_secrets(sighting.text)
 
 
 @once

@@ -8,9 +8,10 @@ import attrs
 
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.facts import Rule
-from dcp_server.checkpoint.passages import join_sentences, lines_of, sentences_of
+from dcp_server.checkpoint.passages import lines_of
 from dcp_server.conversation.model import Text, once
 from dcp_server.evidence.secrets import redact
+from dcp_server.evidence.sentences import join_sentences, sentences_of
 
 _CONTENT = re.compile(r"[a-z][a-z0-9_.-]+[a-z0-9]|(?=([\u30a0-\u30ff\u4e00-\u9fff]{2}))")
 _FIGURE = re.compile(r"\d+")
@@ -46,7 +47,7 @@ def rules_in(words: Text, hide_secrets: bool) -> tuple[Rule, ...]:
     if len(firm) == 1 and is_short and not follows_a_task:
         return (Rule(text, is_firm=True),)
     # A mild rule in a short message is read in its request.
-    kept = [rule for rule in rules if rule.is_firm or len(text) > _LONGEST or cues.CHANGE.search(rule.text.lower())]
+    kept = [rule for rule in rules if rule.is_firm or len(text) > _LONGEST or cues.CHANGE.is_in(rule.text.lower())]
     return tuple(attrs.evolve(rule, rivals=len(firm) - 1 if rule.is_firm else len(kept)) for rule in kept)
 
 
@@ -70,12 +71,12 @@ def _without_document(text: str) -> str:
     """Leaves out a README or the like that the user announces, up to the paragraph in which they speak again."""
     lines = text.split("\n")
     for at, line in enumerate(lines[:-1][:_INTRODUCTION]):
-        if cues.DOCUMENT.search(lowered := line[-_LONGEST:].strip().lower()) and not cues.ADOPTION.search(lowered):
+        if cues.DOCUMENT.is_in(lowered := line[-_LONGEST:].strip().lower()) and not cues.ADOPTION.is_in(lowered):
             if "```" in text:  # the fences show where it ends
                 break
             *pasted, last = _BLANK_LINES.split("\n".join(lines[at + 1 :]).strip())
             is_pasted = not pasted or last.startswith("#") or pasted[-1].rpartition("\n")[2].startswith("#")
-            asides = [one for one in [*pasted, last] if cues.ASIDE.search(one.lower())]
+            asides = [one for one in [*pasted, last] if cues.ASIDE.is_in(one.lower())]
             return "\n".join(dict.fromkeys([*lines[: at + 1], *asides, "" if is_pasted else last]))
     return text
 
@@ -91,15 +92,15 @@ def _rules_of(sentence: str) -> list[Rule]:
     lowered = _QUOTATION.sub("…", sentence.lower()).lstrip("*_0123456789.) ")
     if len(lowered) < 4 or lowered.endswith(("?", "？", "吗", "か。")):
         return []
-    if cues.FIRM_RULE.search(lowered):
+    if cues.FIRM_RULE.is_in(lowered):
         return [Rule(_from_its_clause(sentence), is_firm=True)]
-    return [Rule(sentence, is_firm=False)] if cues.MILD_RULE.search(lowered) or cues.CHANGE.search(lowered) else []
+    return [Rule(sentence, is_firm=False)] if cues.MILD_RULE.is_in(lowered) or cues.CHANGE.is_in(lowered) else []
 
 
 def _from_its_clause(sentence: str) -> str:
     """Chinese runs a whole request together with commas. The clause before a rule may hold its subject."""
     clauses = sentence.split("，")
-    first = next((at for at, clause in enumerate(clauses) if cues.FIRM_RULE.search(clause.lower())), 0)
+    first = next((at for at, clause in enumerate(clauses) if cues.FIRM_RULE.is_in(clause.lower())), 0)
     skipped = "，".join(clauses[: max(first - 1, 0)])
     return sentence[len(skipped) + 1 :] if len(skipped) > _TERSE and not _CONDITION.search(skipped) else sentence
 
@@ -108,7 +109,7 @@ def add_rules(rules: list[Rule], new: tuple[Rule, ...]) -> None:
     """Appends one message's rules, and marks the earlier ones that they overturn."""
     earlier = range(max(0, len(rules) - _COMPARED), len(rules))
     for number, rule in enumerate(new):
-        may_overturn = number < _COMPARED and (rule.is_firm or cues.CHANGE.search(rule.text.lower()))
+        may_overturn = number < _COMPARED and (rule.is_firm or cues.CHANGE.is_in(rule.text.lower()))
         for at in earlier if may_overturn else ():
             if rules[at].is_firm and not rules[at].is_replaced and _overturns(rule.text, rules[at].text):
                 rules[at] = attrs.evolve(rules[at], is_replaced=True)
@@ -124,7 +125,7 @@ def _overturns(later: str, earlier: str) -> bool:
     if not shared or later == earlier:
         return False
     opposed = bool(cues.NEGATION.search(later)) != bool(cues.NEGATION.search(earlier))
-    if cues.CHANGE.search(later):
+    if cues.CHANGE.is_in(later):
         return shared > min(len(new), len(old)) / 2 or (opposed and shared == min(len(new), len(old)) / 2)
     if new == old:
         return opposed or _FIGURE.findall(later) != _FIGURE.findall(earlier) or _refused(later) != _refused(earlier)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import attrs
 
@@ -12,6 +12,11 @@ from dcp_protocol.fields import JsonObject
 from dcp_server.conversation.refs import content_ref
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def encode(raw: JsonObject) -> bytes:
+    """A message as it is stored, and named by its ref."""
+    return _to_json(raw).encode()
 
 
 class Origin(Enum):
@@ -73,7 +78,7 @@ class Result(Analysed):
 Part = Text | Attachment | Call | Result
 
 
-@attrs.define(eq=False)
+@attrs.define(eq=False, slots=False)  # with slots, a cached property slows every attribute down
 class Message(Analysed):
     """One host message. Shared between requests, so nothing may change `raw` or `parts`."""
 
@@ -84,7 +89,7 @@ class Message(Analysed):
 
     @cached_property
     def encoded(self) -> bytes:
-        return _to_json(self.raw).encode()
+        return encode(self.raw)
 
     @cached_property
     def ref(self) -> str:
@@ -101,7 +106,7 @@ class Step:
     result_at: int | None = None
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False, slots=False)
 class Conversation:
     messages: list[Message]
 
@@ -150,12 +155,30 @@ Analysis = TypeVar("Analysis", bound=Callable[..., Any])
 def once(analyse: Analysis) -> Analysis:
     """Remembers `analyse(subject, *rest)` on the subject, which is a message or one of its parts."""
 
-    @wraps(analyse)
-    def remembered(subject: Analysed, *rest: object) -> Any:
-        key = (analyse, rest) if rest else analyse
-        known = subject.memo.get(key, _UNKNOWN)
+    # The usual signatures are spelled out, since `*rest` costs more than the lookup itself.
+    def alone(subject: Analysed) -> Any:
+        known = subject.memo.get(analyse, _UNKNOWN)
+        if known is _UNKNOWN:
+            known = subject.memo[analyse] = analyse(subject)
+        return known
+
+    def with_one(subject: Analysed, other: object) -> Any:
+        known = subject.memo.get(key := (analyse, other), _UNKNOWN)
+        if known is _UNKNOWN:
+            known = subject.memo[key] = analyse(subject, other)
+        return known
+
+    def with_two(subject: Analysed, first: object, second: object) -> Any:
+        known = subject.memo.get(key := (analyse, first, second), _UNKNOWN)
+        if known is _UNKNOWN:
+            known = subject.memo[key] = analyse(subject, first, second)
+        return known
+
+    def with_any(subject: Analysed, *rest: object) -> Any:
+        known = subject.memo.get(key := (analyse, rest), _UNKNOWN)
         if known is _UNKNOWN:
             known = subject.memo[key] = analyse(subject, *rest)
         return known
 
-    return remembered  # type: ignore[return-value]
+    remembered = {1: alone, 2: with_one, 3: with_two}.get(analyse.__code__.co_argcount, with_any)
+    return cast(Analysis, wraps(analyse)(cast(Analysis, remembered)))

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Callable, Iterable
 
+from dcp_server.conversation.byte_tables import byte_table
 from dcp_server.conversation.model import Attachment, Call, Message, Part, Result, Text, once, strings_in
 
 Counter = Callable[[str], float]
@@ -12,43 +13,32 @@ Counter = Callable[[str], float]
 ATTACHMENT_TOKENS = 1200  # about what providers charge for a screenshot
 PART_TOKENS = 4  # role markers and delimiters
 
-
-def _byte_table(values: Iterable[tuple[Iterable[int], int]]) -> bytes:
-    """A table for `bytes.translate`. Later entries win, and other bytes become 0."""
-    table = {byte: value for members, value in values for byte in members}
-    return bytes(table.get(byte, 0) for byte in range(256))
-
-
 # Tokens end where one class of characters gives way to another. Each class has a code, and a change of class costs
 # the number of bits in which the two codes differ. Codes and prices are fitted to DeepSeek's tokenizer and o200k.
-_CLASS_CODES = _byte_table(
-    [
-        (string.ascii_lowercase.encode(), 0b10010000),
-        (string.ascii_uppercase.encode(), 0b00110000),
-        (string.digits.encode(), 0b11111111),
-        (string.punctuation.encode(), 0b10100101),
-        (b"_./-\\", 0b11000011),
-        (b"\r\n", 0b01000101),
-        (b"\t", 0b01010000),
-        (range(0x80, 0x100), 0b01100010),
-    ]
+_CLASS_CODES = byte_table(
+    (string.ascii_lowercase.encode(), 0b10010000),
+    (string.ascii_uppercase.encode(), 0b00110000),
+    (string.digits.encode(), 0b11111111),
+    (string.punctuation.encode(), 0b10100101),
+    (b"_./-\\", 0b11000011),
+    (b"\r\n", 0b01000101),
+    (b"\t", 0b01010000),
+    (range(0x80, 0x100), 0b01100010),
 )
 _TOKENS_PER_BIT = 0.175
 _TOKENS_PER_CHARACTER = 0.05
 
 # What a character beyond ASCII adds, in hundredths of a token, by its first byte in UTF-8.
-_SCRIPT_PRICES = _byte_table(
-    [
-        (range(0xC2, 0xCE), 60),  # accented Latin
-        (range(0xCE, 0xE2), 28),  # Greek, Hebrew, Arabic, Indic scripts, Thai
-        (range(0xD0, 0xD4), 10),  # Cyrillic
-        ([0xE2], 15),  # dashes, arrows, box drawing
-        ([0xE3], 56),  # kana, CJK punctuation
-        (range(0xE4, 0xEA), 56),  # Han
-        (range(0xEA, 0xEE), 37),  # Hangul
-        (range(0xEE, 0xF0), 80),  # full-width forms
-        (range(0xF0, 0xF5), 120),  # emoji
-    ]
+_SCRIPT_PRICES = byte_table(
+    (range(0xC2, 0xCE), 60),  # accented Latin
+    (range(0xCE, 0xE2), 28),  # Greek, Hebrew, Arabic, Indic scripts, Thai
+    (range(0xD0, 0xD4), 10),  # Cyrillic
+    ([0xE2], 15),  # dashes, arrows, box drawing
+    ([0xE3], 56),  # kana, CJK punctuation
+    (range(0xE4, 0xEA), 56),  # Han
+    (range(0xEA, 0xEE), 37),  # Hangul
+    (range(0xEE, 0xF0), 80),  # full-width forms
+    (range(0xF0, 0xF5), 120),  # emoji
 )
 _UNPRICED = bytes(range(0xC2))
 

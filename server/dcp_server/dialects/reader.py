@@ -1,13 +1,11 @@
 """Reads histories, and remembers their messages, since hosts send the same ones again at every step."""
 
 import gc
-import marshal
 from collections import OrderedDict
-from hashlib import sha256
 
 from dcp_protocol.errors import InvalidParams
 from dcp_protocol.fields import DialectName, JsonObject
-from dcp_server.conversation.model import Analysed, Conversation, Message
+from dcp_server.conversation.model import Analysed, Conversation, Message, encode
 from dcp_server.dialects.detection import fitting, misfit
 from dcp_server.dialects.registry import DIALECTS
 
@@ -15,7 +13,7 @@ from dcp_server.dialects.registry import DIALECTS
 _CAPACITY = 10 * 2**20
 _OVERHEAD = 600  # the objects around even the shortest message
 
-_Hashed = tuple[JsonObject, bytes, int]  # a message, which keeps its id taken, with its digest and its weight
+_Encoded = tuple[JsonObject, bytes]  # the message keeps its id taken
 
 
 class Reader:
@@ -23,9 +21,9 @@ class Reader:
         self._capacity = capacity
         self._weight = 0
         self._overflow = 0  # the weight of the messages that found no room, since the last collection
-        self._cache: OrderedDict[tuple[str, bytes], tuple[Message, int]] = OrderedDict()
-        # By path and identity. A resent message mostly comes as the same object, which need not be hashed again.
-        self._latest: dict[str, dict[int, _Hashed]] = {}
+        self._cache: OrderedDict[tuple[str, bytes], Message] = OrderedDict()
+        # By path and identity. A resent message mostly comes as the same object, which need not be encoded again.
+        self._latest: dict[str, dict[int, _Encoded]] = {}
 
     def read(self, dialect_name: DialectName, raws: list[JsonObject], path: str = "$.messages") -> Conversation:
         """Raises InvalidParams if a message is not of this dialect. Nothing may change a message once it is read."""
@@ -38,21 +36,22 @@ class Reader:
         latest = self._latest[path] = {}
         try:
             for raw in raws:
-                _, digest, weight = hashed = earlier.get(id(raw)) or _hashed(raw)
-                key = dialect_name, digest
+                _, encoded = entry = earlier.get(id(raw)) or (raw, encode(raw))
+                key, weight = (dialect_name, encoded), len(encoded) + _OVERHEAD
                 known = self._cache.get(key)
-                message = known[0] if known else _parse(dialect_name, raws, len(messages), path)
+                message = known or _parse(dialect_name, raws, len(messages), path)
+                message.encoded = encoded
                 messages.append(message)
                 # Of a history that is too large, the start stays. Otherwise its end would always push that out.
                 if weight > room:
                     self._overflow += weight
                     continue
                 room -= weight
-                latest[id(raw)] = hashed
+                latest[id(raw)] = entry
                 if known:
                     self._cache.move_to_end(key)
                 else:
-                    self._cache[key] = message, weight
+                    self._cache[key] = message
                     self._weight += weight
         except (ValueError, RecursionError) as error:
             raise InvalidParams(f"{path}[{len(messages)}]", "is nested too deeply") from error
@@ -62,17 +61,12 @@ class Reader:
 
     def _evict(self) -> None:
         while self._weight > self._capacity:
-            _, (message, weight) = self._cache.popitem(last=False)
-            self._weight -= weight
+            _, message = self._cache.popitem(last=False)
+            self._weight -= len(message.encoded) + _OVERHEAD
             # The analyses of a call and of its result name each other, and that cycle would keep both alive.
             for analysed in (message, *message.parts):
                 if isinstance(analysed, Analysed):
                     analysed.memo.clear()
-
-
-def _hashed(raw: JsonObject) -> _Hashed:
-    content = marshal.dumps(raw, 2)  # exact, and faster than JSON; later versions depend on identity
-    return raw, sha256(content).digest(), len(content) + _OVERHEAD
 
 
 def _parse(dialect_name: DialectName, raws: list[JsonObject], at: int, path: str) -> Message:

@@ -7,13 +7,14 @@ from typing import Literal
 import attrs
 
 from dcp_server.evidence.paths import AFTER_SPACES
+from dcp_server.evidence.scanning import Scanner
 
 # A `test` heads a block that tells more, a `diagnostic` belongs to a place in the code, a `crash` shows by itself that
 # a program failed, and a `complaint` only explains a failure that is known from elsewhere.
 Role = Literal["test", "diagnostic", "crash", "complaint"]
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Form:
     """`pattern` matches from the start of a line, and is tried only on an output that holds one of the `hints`.
 
@@ -35,7 +36,8 @@ _WORD = r"[^\s:()\"'<>|]{1,300}+"
 FILE = rf"(?:[A-Za-z]:)?(?:(?=[\w.-]{{0,100}}+\\){_WORD}{AFTER_SPACES}|{_WORD})(?<!\d)"
 PACKAGE = r"(?:[@\w/.-]{1,60}+[: ][\w:-]{1,30}+(?<=:) )?"  # what a workspace runner puts before each line
 EXCEPTION = r"(?:[A-Za-z_]\w{0,40}+\.){0,8}+(?=[A-Z])\w{0,60}?(?:Error|Exception|Failure)\b"
-CMDLET = r"(?:Get|Set|New|Add|Out|Remove|Select|Move|Copy|Rename|Invoke|Start|Stop|Test|Import|Resolve)-(?!Cookie)\w+"
+_VERBS = "Get Set New Add Out Remove Select Move Copy Rename Invoke Start Stop Test Import Resolve".split()  # noqa: SIM905
+CMDLET = rf"(?:{'|'.join(_VERBS)})-(?!Cookie)\w+"
 _ROW = r"(?P<row>\d{1,9})"
 _PLACE = rf"(?P<file>{FILE}):{_ROW}(?::\d+)?"
 _TEST = r"(?P<test>[^\n]{1,300})"
@@ -124,7 +126,10 @@ _CRASHES = (
         rf"\S{{1,200}}+(?<=:) ?(?:(?P<file>[^\n]{{1,300}}?):{_ROW})?\nLine \|\n[ \d]++\|[^\n]*+\n ++\| ++~++\n"
         rf" ++\| (?P<message>{_REST}(?:\n ++\| {_REST}){{0,3}})",
     ),
-    Form(("-",), rf"(?P<message>(?:{CMDLET}|ParserError|InvalidOperation|MethodInvocationException): {_REST})"),
+    Form(
+        (*(f"\n{verb}-" for verb in _VERBS), "ParserError: ", "InvalidOperation: ", "InvocationException: "),
+        rf"(?P<message>(?:{CMDLET}|ParserError|InvalidOperation|MethodInvocationException): {_REST})",
+    ),
     Form(("panic: ", "fatal: ", "CONFLICT ("), rf"(?P<message>(?:panic: |fatal: |CONFLICT \(){_REST})"),
     Form(("rejected]",), rf" (?P<message>! \[(?:remote )?rejected\]{_REST})"),
     Form(("undefined reference",), rf"(?P<message>[^\n]{{0,200}}?undefined reference to {_REST})"),
@@ -141,17 +146,31 @@ _EPITAPH = Form(
     r"(?P<message>(?:npm (?:ERR!|error) (?!code|path|A complete|errno|syscall|Log|workspace|location)|.?ELIFECYCLE"
     rf"|(?:\[INFO\] )?BUILD FAIL|make(?:\[\d+\])?: \*\*\* |error: script ){_REST})",
 )
+_CJK_COMPLAINTS = ("错误", "失败", "异常", "エラー", "失敗", "例外")
 _COMPLAINT = Form(
-    ("",),
+    ("Error", "Exception", "Failure", "ERROR", "FATAL", "FAIL", "error", "** (", *_CJK_COMPLAINTS),
     rf" *+(?P<message>(?:{EXCEPTION}|\[ERROR\] (?!->|Re-run|To see|For more|\[Help)(?=\S)|(?:ERROR|FATAL|FAIL)\b(?!\n)"
-    r"|error(?:\[\w+\]| \w+)?:|\*\* \(|\[?(?:错误|失败|异常|エラー|失敗|例外)[:：\]])[^\n]{0,500})",
+    rf"|error(?:\[\w+\]| \w+)?:|\*\* \(|\[?(?:{'|'.join(_CJK_COMPLAINTS)})[:：\]])[^\n]{{0,500}})",
 )
-FORMS: dict[Role, tuple[Form, ...]] = {
+_FORMS: dict[Role, tuple[Form, ...]] = {
     "test": _TESTS,
     "diagnostic": _DIAGNOSTICS,
     "crash": (*_CRASHES, _EPITAPH),
     "complaint": (_COMPLAINT,),
 }
+_HINTS = [(hint, role, form) for role, forms in _FORMS.items() for form in forms for hint in form.hints]
+_SCANNER = Scanner([hint.encode() for hint, _, _ in _HINTS])
+
+
+def hinted_forms(text: str) -> dict[Role, list[Form]]:
+    """The forms that are worth trying on `text`."""
+    hinted: dict[Role, list[Form]] = {}
+    for which in sorted(_SCANNER.scan(text.encode("utf-8", "replace")) or ()):
+        _, role, form = _HINTS[which]
+        if form not in hinted.setdefault(role, []):
+            hinted[role].append(form)
+    return hinted
+
 
 # What a system says when it cannot get at a file, without the first letter where its case varies.
 UNREACHABLE = (

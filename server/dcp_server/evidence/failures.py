@@ -7,7 +7,7 @@ from itertools import islice
 
 import attrs
 
-from dcp_server.evidence.diagnostics import EXCEPTION, FILE, FORMS, PACKAGE, TROUBLE, Role, compiled
+from dcp_server.evidence.diagnostics import EXCEPTION, FILE, PACKAGE, TROUBLE, Form, Role, compiled, hinted_forms
 from dcp_server.evidence.model import Failure
 
 EVERY_ROLE: tuple[Role, ...] = ("test", "diagnostic", "crash", "complaint")
@@ -51,12 +51,13 @@ class _Found:
 def failures_in(output: str, roles: tuple[Role, ...] = EVERY_ROLE) -> tuple[Failure, ...]:
     """Failed tests and diagnostics; without those, crashes; without those, complaints."""
     text = f"\n{output}\n"
+    hinted = hinted_forms(text)
     found: list[_Found] = []
-    for role in roles:
+    for role in filter(hinted.__contains__, roles):
         if role == "test":
-            found += _tests(text, _matches(text, role))
+            found += _tests(text, _matches(text, hinted[role]))
         elif role == "diagnostic" or not found:
-            found += [_single(text, match) for match in _matches(text, role)]
+            found += [_single(text, match) for match in _matches(text, hinted[role])]
     return _numbered(text, found) if found else ()
 
 
@@ -76,14 +77,9 @@ def _trouble() -> re.Pattern[str]:
     return re.compile(TROUBLE)
 
 
-def _matches(text: str, role: Role) -> list[re.Match[str]]:
+def _matches(text: str, forms: list[Form]) -> list[re.Match[str]]:
     """In order, and without those that start inside another."""
-    matches: list[re.Match[str]] = []
-    for form in FORMS[role]:
-        for hint in form.hints:
-            if hint in text:
-                matches += islice(compiled(form.pattern).finditer(text), 2 * MAX_FAILURES)
-                break
+    matches = [match for form in forms for match in islice(compiled(form.pattern).finditer(text), 2 * MAX_FAILURES)]
     apart: list[re.Match[str]] = []
     for match in sorted(matches, key=re.Match.start):
         if not apart or match.start() >= apart[-1].end():

@@ -30,7 +30,7 @@ Verb = Literal["created", "edited", "deleted", "read", "searched", "listed"]
 CHANGES: tuple[Verb, ...] = ("created", "edited", "deleted")
 
 
-@attrs.frozen
+@attrs.define(unsafe_hash=True)
 class FileUse:
     """`path` has forward slashes, and is joined to the working folder where the call names one."""
 
@@ -41,7 +41,7 @@ class FileUse:
     partial: bool = False  # less was shown than `lines` says: a tail, a filtered or a truncated read
 
 
-@attrs.frozen
+@attrs.define
 class Command:
     """One pipeline of a script, by its main program: without `cd`, redirections, what feeds it and filters."""
 
@@ -51,7 +51,7 @@ class Command:
     is_check: bool = False  # a test, build, lint or type check
 
 
-@attrs.frozen
+@attrs.define
 class Action:
     """What a call asks for, from its arguments alone."""
 
@@ -66,7 +66,7 @@ class Action:
     job: str | None = None  # the id of the job that it polls, writes to or stops
 
 
-@attrs.frozen
+@attrs.define
 class Failure:
     """One thing that went wrong, in the output's own words."""
 
@@ -86,7 +86,7 @@ class Artifact:
     detail: str | None = None  # the subject, the remote or the title
 
 
-@attrs.frozen
+@attrs.define
 class Outcome:
     """What a result shows."""
 
@@ -102,7 +102,7 @@ class Outcome:
     made: tuple[Artifact, ...] = ()
 
 
-@attrs.frozen
+@attrs.define
 class Definition:
     """A function, class, type, constant, test or heading in the code that a result shows."""
 

@@ -1,20 +1,33 @@
 """Names in a text: the paths, identifiers and ids that a model cannot guess."""
 
 import re
+import string
 from collections import Counter
-from itertools import chain, filterfalse
+from itertools import chain
 
+from dcp_server.conversation.byte_tables import byte_table, keeping
 from dcp_server.conversation.model import Call, Conversation, Message, Origin, Text, once, strings_in
 from dcp_server.evidence.secrets import redact
 
-_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-_ONLY_NAMES = bytes(byte if byte in _NAME_BYTES else 32 for byte in range(256))
-_JOINT = r"[a-z][A-Z]|[^\W_][_.-][^\W_]|[A-Za-z]\d|\d[A-Za-z]"
-_USUAL_JOINT = r"[A-Z]?+[a-z]++(?:[A-Z\d]|[_.-][^\W_])"  # after the first piece, where it is found without a search
-# Among words set off by spaces: one with an inner capital, mark or digit, less the marks around it.
-_NAME = re.compile(
-    rf" [.-]*+(?=[^ ]{{5}})(?={_USUAL_JOINT}|(?![\d.-]++ )[^ ]*?(?:{_JOINT}))(\w[^ ]{{3,78}}\w)[.-]*+(?= )", re.ASCII
+_LOWER, _UPPER, _DIGITS = string.ascii_lowercase.encode(), string.ascii_uppercase.encode(), string.digits.encode()
+_MARKS = b"_.-"
+_ALPHANUMERIC = _LOWER + _UPPER + _DIGITS
+_ONLY_WORDS = keeping(_ALPHANUMERIC + _MARKS)
+_IN_A_WORD = byte_table((_ALPHANUMERIC + _MARKS, 0xFF))
+
+# A name is a word with a joint. Each kind of joint has a bit, which its last character and the two before all set.
+_TO_UPPER, _TO_DIGIT, _FROM_DIGIT, _OVER_MARK = 1, 2, 4, 8
+_LAST = byte_table(
+    (_LOWER, _FROM_DIGIT | _OVER_MARK),
+    (_UPPER, _TO_UPPER | _FROM_DIGIT | _OVER_MARK),
+    (_DIGITS, _TO_DIGIT | _OVER_MARK),
 )
+_SECOND_LAST = byte_table(
+    (_LOWER, _TO_UPPER | _TO_DIGIT), (_UPPER, _TO_DIGIT), (_DIGITS, _FROM_DIGIT), (_MARKS, _OVER_MARK)
+)
+_THIRD_LAST = byte_table((_ALPHANUMERIC, 0xFF), others=0xFF ^ _OVER_MARK)
+# A flagged word that is no mere number, less the marks around it.
+_NAME = re.compile(r"!(?![\d.-]++[ !])[.-]*+(\w[^ !]{3,78}\w)[.-]*+(?=[ !])", re.ASCII)
 _EXTENSIONS = """
     astro bash bat c cc cfg cjs clj cmake cmd conf cpp cs csproj css csv cu dart db docx env erl ex exs fs go gradle
     graphql h heex hpp hs html ini ipynb java jl js json jsonc jsonl jsx kt kts less lock log lua m md mdx mjs mk mm mod
@@ -23,23 +36,18 @@ _EXTENSIONS = """
 """
 _FILE_ENDINGS = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
 _KEYWORDS = 50
-_SHORT = 80
 
 
 def names_in(text: str) -> list[str]:
     """Each name once. A path gives each of its parts."""
-    spaced = text.encode("ascii", "replace").translate(_ONLY_NAMES)
-    if len(spaced) > _SHORT:
-        spaced = _unplain_words(spaced)
-    return list(dict.fromkeys(_NAME.findall(f" {spaced.decode()} ")))
-
-
-def _unplain_words(spaced: bytes) -> bytes:
-    """Most words are plain ones, which these filters drop faster than the pattern can."""
-    words = spaced.split()
-    marked = filterfalse(bytes.isdigit, filterfalse(bytes.isalpha, words))
-    mixed = filterfalse(bytes.istitle, filter(bytes.isalpha, filterfalse(bytes.islower, words)))
-    return b" ".join(dict.fromkeys(chain(marked, mixed)))
+    data = f" {text} ".encode("ascii", "replace")
+    last, second_last = int.from_bytes(data.translate(_LAST)), int.from_bytes(data.translate(_SECOND_LAST))
+    if not (joints := last & second_last >> 8 & int.from_bytes(data.translate(_THIRD_LAST)) >> 16):
+        return []
+    # Added to a word of all ones, a joint carries into the space before it, and turns that into "!".
+    words = int.from_bytes(data.translate(_IN_A_WORD))
+    flagged = int.from_bytes(data.translate(_ONLY_WORDS)) | (words + joints | words) ^ words
+    return list(dict.fromkeys(_NAME.findall(flagged.to_bytes(len(data)).decode())))
 
 
 def is_file_name(name: str) -> bool:

@@ -17,7 +17,7 @@ class Label(Enum):
     KEY = auto()  # most keys are no secret: the value must look random, and be no hash or UUID
 
 
-_TRIGGERS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig=", "signature=")
+TRIGGERS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig=", "signature=")
 _OWNERS = (
     "db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|ftp|ssh|proxy|admin|root|user|default|store"
 )
@@ -61,7 +61,7 @@ _CJK_PASSWORDS = (
     *("パスワード", "暗証番号", "シークレット", "秘密鍵", "APIキー", "API キー", "アクセスキー", "シークレットキー"),
     *("비밀번호", "암호"),
 )
-_CJK_TOKENS = ("令牌", "トークン", "토큰")
+CJK_LABELS = (*_CJK_PASSWORDS, "令牌", "トークン", "토큰")
 _CJK_ASSIGNMENT = re.compile(
     r"""["'*]*+[ \t\u3000]*+
     (?P<sign>(?:[都就也]?[是为為]|[改设設]置?[成为為]|[はをが은는])\ ?[:：]?|[:：=＝])?\**+[ \t\u3000]*+"""
@@ -116,22 +116,15 @@ def looks_random(value: str) -> bool:
     return len(_MIXED.findall(value[:200])) >= 4 and in_words < 0.75 * len(value[:200])
 
 
-def labelled_secrets(text: str, lower: str) -> list[Span]:
-    """`lower` is the text in lower case, with `?` for each character beyond ASCII."""
-    spans = []
-    for trigger in _TRIGGERS:
-        at = lower.find(trigger) if trigger in lower else -1  # `in` is the cheaper way to find nothing
-        while at >= 0:
-            match = _ASSIGNMENT.match(text, at)
-            span = match and _assigned_secret(match, lower)
-            if span:
-                spans.append(span)
-            at = lower.find(trigger, span[1] if span else at + len(trigger))
-    if not text.isascii():
-        for label in (*_CJK_PASSWORDS, *_CJK_TOKENS):
-            if label[-1] in text and label in text:  # one character is found many times faster
-                spans += _cjk_secrets(text, label)
-    return spans
+def labelled_secrets(text: str, lower: str, trigger: str) -> Iterator[Span]:
+    """Those whose label holds one of the `TRIGGERS`. `lower` is the text in lower case, with `?` beyond ASCII."""
+    at = lower.find(trigger)
+    while at >= 0:
+        match = _ASSIGNMENT.match(text, at)
+        span = match and _assigned_secret(match, lower)
+        if span:
+            yield span
+        at = lower.find(trigger, span[1] if span else at + len(trigger))
 
 
 @lru_cache(maxsize=1024)
@@ -221,7 +214,7 @@ def _is_literal_word(match: re.Match[str], word: str, label: Label) -> bool:
     return label is Label.PASSWORD or not match["sign"] or not re.fullmatch(r" \w", after)
 
 
-def _cjk_secrets(text: str, label: str) -> Iterator[Span]:
+def cjk_secrets(text: str, label: str) -> Iterator[Span]:
     for found in re.finditer(label, text):
         match = _CJK_ASSIGNMENT.match(text, found.end())
         if match and _is_cjk_secret(match, label):

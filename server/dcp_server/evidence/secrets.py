@@ -3,35 +3,56 @@
 import re
 import string
 from collections.abc import Iterator
+from functools import cache
 
-from dcp_server.evidence.secret_labels import Span, is_placeholder, labelled_secrets, looks_random
+from dcp_server.conversation.byte_tables import byte_table
+from dcp_server.evidence.scanning import Scanner
+from dcp_server.evidence.secret_labels import (
+    CJK_LABELS,
+    TRIGGERS,
+    Span,
+    cjk_secrets,
+    is_placeholder,
+    labelled_secrets,
+    looks_random,
+)
 
 REDACTED = "[redacted]"
 
 # Every provider's key holds a long run of these characters, which `find` locates far faster than a regex.
-_KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
-_KEY_MASK = bytes(ord("k") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
-_LONG_RUN = b"k" * 20
-_BARE_WORD = re.compile(
-    r"(?:[\w-]{0,19}+[./\\])*+[\w-]{0,19}+", re.ASCII
-)  # no label and no long run: most names and paths
+_KEY_MASK = byte_table(((string.ascii_letters + string.digits + "_-").encode(), ord("k")), others=ord(" "))
+_LONG_RUN = 20
+_END_OF_LONG_RUN = b"k" * _LONG_RUN + b" "
 _PREFIX_REACH = 36  # a key may begin this far before its long run, parted from it by a dot or a colon
 
+# How providers' keys start, and how they go on. Ordinary names also start in the first two ways.
+_PLAIN_KEYS = {
+    "(?:sk|rk|pplx|xai|tvly|nvapi|csk|tgp)-": r"[\w-]{18,}",
+    "(?:rk_live|sk|whsec|gsk|hf|r8|npm|sbp|sb_secret|lin_api|ntn|lsv2|pcsk|glsa|sntry[su]|figd)_": r"\w{16,}",
+}
+_MARKED_KEYS = {
+    "gh[pousr]_": r"[\dA-Za-z]{20,}",
+    "github_pat_": r"\w{22,}",
+    "(?:pypi-AgE|dckr_pat_|GOCSPX-)": r"[\w-]{20,}",
+    r"(?:gl(?:pat|rt|dt|ptt)-|ya29\.)": r"[\w.-]{20,}",
+    "(?:xox[abeoprs]|xapp)-": r"\d[\w-]{10,}",
+    "AIza": r"[\w-]{30,}",
+    "(?:AKIA|ASIA)": r"[\dA-Z]{16}\b",
+    "LTAI": r"[\dA-Za-z]{16,20}\b",
+    "AKID": r"[\dA-Za-z]{28,}",
+    "AGE-SECRET-KEY-1": r"[\dA-Z]{20,}",
+    "(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|dapi)": r"[\da-f]{32,}",
+    r"hv[sb]\.": r"[\w-]{24,}",
+    "ATATT3": r"[\w=-]{20,}",
+    r"SG\.": r"[\w-]{20,24}\.[\w-]{20,}",
+    r"[\da-f]{32}\.": r"[\dA-Za-z]{16}\b",
+    r"\d{8,10}:AA": r"[\w-]{30,}",
+    "eyJ": r"[\w-]{8,}+(?:\.[\w-]*+){0,4}",
+}
 _PROVIDER_KEY = re.compile(
-    r"""(?=[\da-hlnprstwxAGLS])(?:(?<![\dA-Za-z])|(?<=\\[nrt])|(?<=%[23][\dA-F])|(?<=bot))(?:
-        (?P<plain>
-            (?:sk|rk|pplx|xai|tvly|nvapi|csk|tgp)-[\w-]{18,}
-          | (?:rk_live|sk|whsec|gsk|hf|r8|npm|sbp|sb_secret|lin_api|ntn|lsv2|pcsk|glsa|sntry[su]|figd)_\w{16,}
-        )
-      | gh[pousr]_[\dA-Za-z]{20,} | github_pat_\w{22,} | pypi-AgE[\w-]{20,} | dckr_pat_[\w-]{20,}
-      | gl(?:pat|rt|dt|ptt)-[\w.-]{20,} | (?:xox[abeoprs]|xapp)-\d[\w-]{10,} | GOCSPX-[\w-]{20,}
-      | AIza[\w-]{30,} | ya29\.[\w.-]{20,}
-      | (?:AKIA|ASIA)[\dA-Z]{16}\b | LTAI[\dA-Za-z]{16,20}\b | AKID[\dA-Za-z]{28,} | AGE-SECRET-KEY-1[\dA-Z]{20,}
-      | (?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|dapi)[\da-f]{32,} | hv[sb]\.[\w-]{24,} | ATATT3[\w=-]{20,}
-      | SG\.[\w-]{20,24}\.[\w-]{20,} | [\da-f]{32}\.[\dA-Za-z]{16}\b | \d{8,10}:AA[\w-]{30,}
-      | eyJ[\w-]{8,}+(?:\.[\w-]*+){0,4}
-    )""",
-    re.ASCII | re.VERBOSE,
+    r"(?:(?<![\dA-Za-z])|(?<=\\[nrt])|(?<=%[23][\dA-F])|(?<=bot))"
+    f"(?:(?P<plain>{'|'.join(map(''.join, _PLAIN_KEYS.items()))})|{'|'.join(map(''.join, _MARKED_KEYS.items()))})",
+    re.ASCII,
 )
 _TOKEN_END = re.compile(r"[\w.=-]*+", re.ASCII)
 
@@ -77,25 +98,39 @@ _PATTERNS = {
     "-securestring": [rf"(?i:ConvertTo-SecureString +(?:-(?:AsPlainText|Force|String) +)*+)(?!-){_ARGUMENT}"],
     "identified ": [r"(?i:identified (?:with \w+ )?by) +['\"]([^'\"\r\n]++)"],
 }
-_SHAPES = [(trigger, [re.compile(each, re.ASCII) for each in patterns]) for trigger, patterns in _PATTERNS.items()]
+_SIGNS = [*TRIGGERS, *_PATTERNS, *CJK_LABELS]
+_SCANNER = Scanner([*(f"(?i){re.escape(sign)}" for sign in _SIGNS), "|".join(_PLAIN_KEYS | _MARKED_KEYS)])
+
+
+def may_hold_secrets(text: str) -> bool:
+    """Where this is false, `redact` changes neither the text nor any part of it."""
+    return bool(_SCANNER.scan(text.encode("utf-8", "replace")))
 
 
 def redact(text: str) -> str:
     """The text with `[redacted]` in place of each secret."""
-    if _BARE_WORD.fullmatch(text):
+    if not (found := _SCANNER.scan(text.encode("utf-8", "replace"))):
         return text
     ascii_text = text.encode("ascii", "replace")  # one byte a character, so positions carry over
     lower = ascii_text.lower().decode()
-    spans = labelled_secrets(text, lower)
-    for trigger, patterns in _SHAPES:
-        if trigger in lower:
-            spans += _shaped_secrets(text, patterns)
-    spans += _provider_keys(text, ascii_text.translate(_KEY_MASK))
+    spans: list[Span] = []
+    for which in found:
+        if which == len(_SIGNS):
+            spans += _provider_keys(text, ascii_text.translate(_KEY_MASK) + b" ")
+        elif (sign := _SIGNS[which]) in _PATTERNS:
+            spans += _shaped_secrets(text, sign)
+        else:
+            spans += labelled_secrets(text, lower, sign) if sign.isascii() else cjk_secrets(text, sign)
     return _without(text, spans) if spans else text
 
 
-def _shaped_secrets(text: str, patterns: list[re.Pattern[str]]) -> Iterator[Span]:
-    for pattern in patterns:
+@cache
+def _shapes(sign: str) -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.ASCII) for pattern in _PATTERNS[sign]]
+
+
+def _shaped_secrets(text: str, sign: str) -> Iterator[Span]:
+    for pattern in _shapes(sign):
         for match in pattern.finditer(text):
             group = match.lastindex or 0
             if not is_placeholder(match[group]):
@@ -104,7 +139,8 @@ def _shaped_secrets(text: str, patterns: list[re.Pattern[str]]) -> Iterator[Span
 
 def _provider_keys(text: str, mask: bytes) -> Iterator[Span]:
     end = 0
-    while (run := mask.find(_LONG_RUN, end)) >= 0:
+    while (inside := mask.find(_END_OF_LONG_RUN, end)) >= 0:
+        run = mask.rfind(b" ", 0, inside) + 1
         start = max(end, run - _PREFIX_REACH) if text.endswith((".", ":"), 0, run) else run
         end = _TOKEN_END.match(text, run).end()  # type: ignore[union-attr]
         for key in _PROVIDER_KEY.finditer(text, start, end):

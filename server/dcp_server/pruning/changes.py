@@ -17,7 +17,7 @@ _SHORTEST_STUB = 60
 _UNKNOWN_CALL = Call("", "", {})
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Change:
     """`parts` become `text` or, for a call, take `arguments`."""
 

@@ -40,7 +40,7 @@ _PLANNING = (Kind.PLAN, Kind.TODO, Kind.DELEGATE)
 _SPEAKERS = (Origin.USER, Origin.ASSISTANT, Origin.DELEGATED)
 
 
-@attrs.frozen
+@attrs.define
 class _Mentions:
     """The identifiers and file names in a text, and the names of the files that a step read or changed."""
 

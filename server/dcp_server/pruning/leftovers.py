@@ -42,7 +42,7 @@ OLD = Reach(20_000, 600, 24)
 UNREAD = Reach(64_000, 400, 64)
 
 
-@attrs.frozen
+@attrs.define
 class _Leftovers:
     paths: dict[str, str]  # by file name
     names: list[str]

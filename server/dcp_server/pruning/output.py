@@ -56,7 +56,7 @@ class Output:
         return kept if len(kept) == len(lines) else [*kept, self.say("more", more=len(lines) - len(kept))]
 
 
-@attrs.frozen
+@attrs.define
 class Skeleton:
     """What is kept of an output, and the note that tells the model so."""
 

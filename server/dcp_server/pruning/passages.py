@@ -1,9 +1,11 @@
 """A read, cut into the pieces that stay or go together."""
 
 import re
+import string
 
 import attrs
 
+from dcp_server.conversation.byte_tables import keeping
 from dcp_server.conversation.model import Call, Result, once
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.lines import NUMBERED, first_line, is_numbered
@@ -15,8 +17,7 @@ _PIECE = re.compile(rf"(?:[^\n]*+\n){{1,{_LINES}}}")
 _GUTTER = re.compile(f"\n{NUMBERED}")
 _TIGHT_GUTTER = re.compile(r"\n() *+(\d{1,9}+)[:|]")  # a space after it is the file's own
 _TIGHT_LINE = re.compile(r"\n *+\d{1,9}+[:|]\S")
-_IDENTIFIER_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-_ONLY_IDENTIFIERS = bytes(byte if byte in _IDENTIFIER_BYTES else 32 for byte in range(256))
+_ONLY_IDENTIFIERS = keeping(f"{string.ascii_letters}{string.digits}_".encode())
 
 
 @attrs.define

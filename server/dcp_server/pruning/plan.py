@@ -23,7 +23,7 @@ from dcp_server.pruning.shrink import style_of
 _ROUNDS_IN_USE = 3
 
 
-@attrs.frozen
+@attrs.define
 class Rewrite:
     """Replaces the message at `at`. Its stubs print the ref of that message."""
 

@@ -1,10 +1,10 @@
 """Assistant replies that go round in circles, and images that the user has moved on from."""
 
-import re
 from collections.abc import Iterator
 
 from dcp_server.conversation.model import Attachment, Message, Origin, Text, once
 from dcp_server.evidence.secrets import redact
+from dcp_server.evidence.sentences import sentences_of
 from dcp_server.pruning.changes import Change, History
 from dcp_server.pruning.output import clip
 from dcp_server.pruning.shrink import Style
@@ -13,7 +13,6 @@ from dcp_server.pruning.wording import say
 
 _SHORTEST_REPLY = 120
 _PROBE_CHARS = 24
-_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])|\n")
 
 
 def reply_changes(history: History) -> Iterator[tuple[int, Change]]:
@@ -44,7 +43,7 @@ def _content(message: Message) -> tuple[tuple[Text, ...], tuple[Attachment, ...]
 
 
 def _sentences(text: str) -> list[str]:
-    pieces = (piece for sentence in _SENTENCE_END.split(text) for piece in _unrolled(sentence))
+    pieces = (piece for line in text.split("\n") for sentence in sentences_of(line) for piece in _unrolled(sentence))
     return list(filter(None, map(str.strip, pieces)))
 
 

@@ -18,7 +18,7 @@ _SAME_ANSWER = (Kind.READ, Kind.SEARCH, Kind.LIST, Kind.DIFF, Kind.WEB, Kind.RUN
 _WHOLE = (1, 1 << 62)
 
 
-@attrs.frozen
+@attrs.define
 class _Traits:
     """What decides whether one step stands in for another."""
 

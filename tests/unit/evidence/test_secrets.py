@@ -29,6 +29,13 @@ KEYS = [
     f"xoxb-{noise(12, string.digits)}-{noise(24)}",
     f"AKIA{noise(16, string.ascii_uppercase)}",
     f"AIza{noise(35)}",
+    f"ya29.{noise(60)}",
+    *(
+        f"{start}{noise(40)}"
+        for start in ("pypi-AgE", "dckr_pat_", "GOCSPX-", "hvs.", "ATATT3", "AKID", "xai-", "gsk_")
+    ),
+    *(f"{start}{noise(64, HEX)}" for start in ("dop_v1_", "shpat_", "dapi")),
+    f"AGE-SECRET-KEY-1{noise(58, string.ascii_uppercase)}",
     f"LTAI{noise(20)}",
     f"SG.{noise(22)}.{noise(43)}",
     f"{noise(32, HEX)}.{noise(16)}",
