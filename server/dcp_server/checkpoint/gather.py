@@ -9,12 +9,14 @@ from dcp_server.checkpoint.readback import merge_checkpoint, read_checkpoint
 from dcp_server.checkpoint.tasks import OPEN, update_tasks
 from dcp_server.checkpoint.work import Work
 from dcp_server.conversation.model import Attachment, Call, Conversation, Origin, Text
+from dcp_server.evidence.outcomes import read_steps
 from dcp_server.evidence.paths import resolve
 
 _LAST_STEPS = 4
 
 
 def gather(span: Conversation, retained: Conversation, settings: Settings) -> tuple[Facts, Paths]:
+    read_steps(span.steps)
     digests = [digest_of(step) for step in span.steps]
     earlier = [read_checkpoint(words) for words in texts_of(span, Origin.CHECKPOINT)]
     actions = [digest.action for digest in digests]

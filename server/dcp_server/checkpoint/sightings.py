@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import filterfalse
+from operator import itemgetter
 
 import attrs
 
@@ -54,19 +55,17 @@ class Sighting(Analysed):
 
 def sightings_of(conversation: Conversation) -> list[tuple[int, Sighting]]:
     """Each with the number of calls made by then."""
-    found: list[tuple[int, Sighting]] = []
+    steps = [(at, step.result, step) for at, step in enumerate(map(digest_of, conversation.steps), 1) if step.result]
+    recent = [each for each in steps if len(conversation.steps) - each[0] < _OUTPUTS_READ]
+    found = [(at, sighting) for at, result, step in steps for sighting in _in_call(result, step)]
+    found += [(at, sighting) for at, result, step in recent if (sighting := _in_definitions(result, step))]
+    found += [(at, sighting) for at, result, step in recent for sighting in _in_output(result, step)]
     calls = 0
     for part in conversation.parts:
+        calls += type(part) is Call
         if type(part) is Text and (sighting := _in_words(part)):
             found.append((calls, sighting))
-        elif type(part) is Call:
-            digest = digest_of(conversation.steps[calls])
-            calls += 1
-            if digest.result:
-                found += [(calls, sighting) for sighting in _in_call(digest.result, digest)]
-            if digest.result and len(conversation.steps) - calls < _OUTPUTS_READ:
-                found += [(calls, sighting) for sighting in _in_output(digest.result, digest)]
-    return found
+    return sorted(found, key=itemgetter(0))
 
 
 @once
@@ -88,13 +87,16 @@ def _in_call(result: Result, step: Digest) -> list[Sighting]:
 
 
 @once
+def _in_definitions(result: Result, step: Digest) -> Sighting | None:
+    """Of code, only these count: its other names are mostly locals and library calls."""
+    found = definitions(result, step.call)
+    return _sighting("definition", "\n".join([each.name for each in found]), step) if found else None
+
+
+@once
 def _in_output(result: Result, step: Digest) -> list[Sighting]:
-    """Of code, only the definitions count: its other names are mostly locals and library calls."""
     outcome = outcome_of(result, step.call)
-    texts: dict[str, Sequence[str]] = {
-        "definition": [found.name for found in definitions(result, step.call)],
-        "failure": [failure.location for failure in outcome.failures if failure.location],
-    }
+    texts: dict[str, Sequence[str]] = {"failure": [each.location for each in outcome.failures if each.location]}
     source = None if outcome.rejected else _output_source(step)
     if source and not (source == "output" and has_secret_column(outcome.body)):
         body = with_whole_paths(outcome.body, source == "matches") if read_header(result.text) else outcome.body
@@ -122,9 +124,11 @@ def _sighting(source: str, text: str, step: Digest | None) -> Sighting | None:
     names = names_in(searched)
     if source in ("listing", "matches") and not searched.isascii():
         names = _with_wide_files(names, searched)
+    if not names:
+        return None
     files = list(filter(is_file_name, names))
     others = list(filterfalse(set(files).__contains__, names)) if files else names
-    return Sighting(source, text, files, others, step) if names else None
+    return Sighting(source, text, files, others, step)
 
 
 def _with_wide_files(names: list[str], listed: str) -> list[str]:

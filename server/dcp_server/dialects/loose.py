@@ -16,7 +16,7 @@ def string(value: object) -> str:
 
 def identifier(value: object) -> str:
     """Some OpenAI-compatible servers number their calls."""
-    return str(value) if isinstance(value, str | int) else ""
+    return str(value) if isinstance(value, (str, int)) else ""
 
 
 def mapping(value: object) -> JsonObject:

@@ -1,6 +1,7 @@
 """Reads histories, and remembers their messages, since hosts send the same ones again at every step."""
 
 import gc
+import json
 from collections import OrderedDict
 
 from dcp_protocol.errors import InvalidParams
@@ -38,8 +39,7 @@ class Reader:
             for raw in raws:
                 _, encoded = entry = earlier.get(id(raw)) or (raw, encode(raw))
                 key, weight = (dialect_name, encoded), len(encoded) + _OVERHEAD
-                known = self._cache.get(key)
-                message = known or _parse(dialect_name, raws, len(messages), path)
+                message = self._cache.get(key) or _parse(dialect_name, raws, len(messages), path)
                 message.encoded = encoded
                 messages.append(message)
                 # Of a history that is too large, the start stays. Otherwise its end would always push that out.
@@ -48,21 +48,38 @@ class Reader:
                     continue
                 room -= weight
                 latest[id(raw)] = entry
-                if known:
-                    self._cache.move_to_end(key)
-                else:
-                    self._cache[key] = message
-                    self._weight += weight
+                self._keep(key, message)
         except (ValueError, RecursionError) as error:
             raise InvalidParams(f"{path}[{len(messages)}]", "is nested too deeply") from error
         finally:
             self._evict()
         return Conversation(messages)
 
+    def read_stored(self, dialect_name: DialectName, bodies: list[bytes], path: str) -> list[Message]:
+        """Reads messages from their encoded form."""
+        messages = [
+            self._cache.get((dialect_name, body)) or _parse(dialect_name, [json.loads(body)], 0, path)
+            for body in bodies
+        ]
+        self.expect(dialect_name, messages)
+        return messages
+
+    def expect(self, dialect_name: DialectName, messages: list[Message]) -> None:
+        """Remembers messages of our own making, which the next request will bring back."""
+        for message in messages:
+            self._keep((dialect_name, message.encoded), message)
+        self._evict()
+
+    def _keep(self, key: tuple[str, bytes], message: Message) -> None:
+        if key not in self._cache:
+            self._cache[key] = message
+            self._weight += len(key[1]) + _OVERHEAD
+        self._cache.move_to_end(key)
+
     def _evict(self) -> None:
         while self._weight > self._capacity:
-            _, message = self._cache.popitem(last=False)
-            self._weight -= len(message.encoded) + _OVERHEAD
+            (_, encoded), message = self._cache.popitem(last=False)
+            self._weight -= len(encoded) + _OVERHEAD
             # The analyses of a call and of its result name each other, and that cycle would keep both alive.
             for analysed in (message, *message.parts):
                 if isinstance(analysed, Analysed):

@@ -4,7 +4,7 @@ import re
 
 import attrs
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.model import Call, Result, Step, once
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence import tools
 from dcp_server.evidence.actions import action_of
@@ -31,6 +31,15 @@ _BAD_CALL = (
     *("failed to parse function arguments", "execution error: ", "exec_command failed", "write_stdin failed"),
     "unsupported call: ",
 )
+
+
+def read_steps(steps: list[Step]) -> None:
+    """Works out all the actions, then all the outcomes. Step by step, neither's code stays in the processor's cache."""
+    for step in steps:
+        action_of(step.call)
+    for step in steps:
+        if step.result:
+            outcome_of(step.result, step.call)
 
 
 @once

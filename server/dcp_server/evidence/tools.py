@@ -142,6 +142,7 @@ def from_json(text: str) -> Any:
         return None
 
 
+@lru_cache(maxsize=512)
 def is_protected(name: str, protected_tools: tuple[str, ...]) -> bool:
     """Whether the tool's calls never count as repeats."""
     lowered = name.lower()

@@ -2,6 +2,7 @@
 
 import re
 import string
+from functools import cached_property
 
 import attrs
 
@@ -20,7 +21,7 @@ _TIGHT_LINE = re.compile(r"\n *+\d{1,9}+[:|]\S")
 _ONLY_IDENTIFIERS = keeping(f"{string.ascii_letters}{string.digits}_".encode())
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Passage:
     """A few lines, each with its line break."""
 
@@ -28,7 +29,7 @@ class Passage:
     gutter: re.Pattern[str] | None
     counted: int | None = None  # the number of its first line, where the lines are not numbered
 
-    @property
+    @cached_property
     def text(self) -> str:
         """As the file has it."""
         return self.gutter.sub("\n", "\n" + self.printed)[1:] if self.gutter else self.printed
@@ -38,7 +39,7 @@ class Passage:
         numbered = self.gutter.match("\n" + self.printed[:20]) if self.gutter else None
         return int(numbered[2]) if numbered else self.counted
 
-    @property
+    @cached_property
     def runs_on(self) -> bool:
         """Whether its lines follow one another in one file."""
         if not self.gutter:

@@ -12,6 +12,7 @@ from dcp_protocol.settings import Settings
 from dcp_server.conversation.model import Conversation, Message
 from dcp_server.conversation.tokens import Counter, message_tokens
 from dcp_server.dialects.base import Dialect
+from dcp_server.evidence.outcomes import read_steps
 from dcp_server.pruning.changes import Change, Changes, History, rewritten
 from dcp_server.pruning.fit import fit
 from dcp_server.pruning.inputs import input_changes
@@ -71,6 +72,7 @@ def plan(
 
 
 def _due(history: History, edit_scope: EditScope, eager: bool) -> Changes:
+    read_steps(history.conversation.steps)
     found = result_changes(history, history.recent_from if eager else _in_use_from(history.conversation))
     if edit_scope == "all":
         found = chain(found, input_changes(history), reply_changes(history))

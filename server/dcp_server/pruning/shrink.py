@@ -186,7 +186,7 @@ def stub_of(output: Output, kind: str, note: str, lines: list[str]) -> Stub:
         removed = output.say("images", names=output.safe(", ".join(image.name for image in images)))
         note = f"{removed}; {note}" if body else removed
     exit_code = outcome.exit_code if outcome.exit_code or output.action.kind in (Kind.RUN, Kind.POLL) else None
-    return Stub(kind, note, body, outcome.failed, exit_code).with_lines(_missing_facts(output, body))
+    return Stub(kind, note, body.lstrip("\n"), outcome.failed, exit_code).with_lines(_missing_facts(output, body))
 
 
 def _missing_facts(output: Output, body: str) -> list[str]:

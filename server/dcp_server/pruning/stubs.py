@@ -19,8 +19,11 @@ class Stub(Analysed):
 
     def with_lines(self, lines: list[str]) -> "Stub":
         """They go before any excerpt, where they cannot be taken for part of a file."""
+        if not lines:
+            return self
         outline, mark, excerpts = f"\n{self.body}".partition(f"\n{EXCERPT_MARK}")
-        return attrs.evolve(self, body=("\n".join([outline, *lines]) + mark + excerpts).lstrip("\n"))
+        body = ("\n".join([outline, *lines]) + mark + excerpts).lstrip("\n")
+        return Stub(self.kind, self.note, body, self.failed, self.exit_code)
 
 
 @once

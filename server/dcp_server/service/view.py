@@ -1,6 +1,5 @@
 """A history as the model sees it: the messages as sent, with the edits that were issued for them before."""
 
-import json
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -84,6 +83,7 @@ class View:
             self._log.add(
                 [(issued(self.sent, *piece[:3], ref, piece.message is checkpoint), piece.message) for piece, ref in new]
             )
+        self._context.reader.expect(self.dialect.name, [piece.message for piece, _ in new])
         self._context.after_reply(archive.index_some)
 
     def apply(self, rewrites: Sequence[Rewrite], span: Span | None = None) -> list[tuple[Piece, str]]:
@@ -133,7 +133,8 @@ class View:
         rewrites = standing_rewrites(edits, sent, start, end)
         keys = [key for keys in rewrites.values() for key in (keys[:1] if scope == "all" else keys)]
         bodies = self._log.replacements(keys if checkpoint is None else [*keys, checkpoint])
-        stored = dict(zip(bodies, self._read(list(bodies.values())), strict=True))
+        stubs = self._context.reader.read_stored(self.dialect.name, list(bodies.values()), "the stored edits")
+        stored = dict(zip(bodies, stubs, strict=True))
         for at, keys in rewrites.items():
             for key in filter(stored.__contains__, keys):
                 stub = stored[key]
@@ -144,8 +145,3 @@ class View:
                     break
         if checkpoint in stored:
             self._pieces[start:end] = [Piece(start, end, stored[checkpoint], edits[checkpoint].ref)]
-
-    def _read(self, bodies: list[bytes]) -> list[Message]:
-        """Through the reader, whose cache keeps what was worked out about each stub."""
-        raws = json.loads(b"[%b]" % b",".join(bodies))
-        return self._context.reader.read(self.dialect.name, raws, "the stored edits").messages
