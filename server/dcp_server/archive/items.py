@@ -5,7 +5,7 @@ import json
 from typing import NamedTuple, cast
 
 from dcp_protocol.fields import DialectName
-from dcp_server.conversation.model import Call, Message, Result, span_ref
+from dcp_server.conversation.model import Call, Message, Result, encode_span
 from dcp_server.conversation.refs import content_ref
 from dcp_server.dialects.registry import DIALECTS
 
@@ -35,7 +35,8 @@ def message_items(messages: list[Message], dialect_name: str) -> list[Item]:
 
 
 def span_item(messages: list[Message]) -> Item:
-    return Item(span_ref(messages), SPAN, " ".join([SPAN, *(message.ref for message in messages)]).encode())
+    body = encode_span(messages)
+    return Item(content_ref(body), SPAN, body)
 
 
 def output_item(call: Call, result: Result) -> Item:

@@ -66,16 +66,18 @@ def _choose(items: list[Item], unshown: dict[str, float], tokens: float, caps: d
             tokens, misses = tokens - cost, 0
             chosen += needed
             for child in _take(needed, unshown):
-                heapq.heappush(heap, (-_rate(child, unshown), next(order), child))
+                if not child.chosen and (rate := _rate(child, unshown)):
+                    heapq.heappush(heap, (-rate, next(order), child))
     return chosen
 
 
 def _rate(item: Item, unshown: dict[str, float]) -> float:
     worth, tokens = item.worth, item.tokens
     for name in item.names:
-        worth += unshown.get(name, 0.0)
-    parent = item.parent
-    while worth and parent and not parent.chosen:
+        if name in unshown:
+            worth += unshown[name]
+    parent = item.parent if worth else None
+    while parent and not parent.chosen:
         tokens += parent.tokens * _SHARED
         parent = parent.parent
     return worth / tokens

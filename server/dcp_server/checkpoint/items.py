@@ -76,10 +76,11 @@ class FileEntry(Item):
     def line(self) -> str:
         if not self.children:
             return f"{self.text} ({self.status})" if self.status else self.text
-        ranges, touched, others = (
-            ", ".join([child.text for child in self.children if child.chosen and child.kind == kind])
-            for kind in ("range", "touched", "name")
-        )
+        shown: dict[str, list[str]] = {"range": [], "touched": [], "name": []}
+        for child in self.children:
+            if child.chosen:
+                shown[child.kind].append(child.text)
+        ranges, touched, others = map(", ".join, shown.values())
         status = f"{self.status} {ranges}".strip()
         notes = ": ".join(filter(None, [status, touched if self.also else others]))
         if self.also and others:

@@ -34,7 +34,7 @@ class FileTree:
                 parent = self.folder(above + slash)
             else:  # it stands whole, under the root
                 parent, text = self.folders[""], self.offers.clean(path[:-1], 1000)
-                tokens = self.offers.count(text)
+                tokens = self.offers.tokens(text)
             if self.offers.layout.is_flat:  # there, each file pays for its whole path
                 tokens, names = 0, ()
             self.folders[path] = Folder("", f"{text}/", tokens + _LINE_TOKENS / 2, 0, names, parent)
@@ -46,7 +46,7 @@ class FileTree:
             above, slash, name = path.rpartition("/")
             text, tokens, names = self.offers.priced(name)
             if self.offers.layout.is_flat:
-                tokens += self.offers.count(above) + _LINE_TOKENS
+                tokens += self.offers.tokens(above) + _LINE_TOKENS
             entry = FileEntry("file", as_name(text), tokens, 0, names, self.folder(above + slash), self.section)
             self.entries[path] = entry
             self.offers.items.append(entry)
@@ -57,7 +57,7 @@ class FileTree:
     def _describe(self, entry: FileEntry, file: File) -> None:
         offers, age = self.offers, self.facts.calls - file.at
         entry.status = offers.say(file.state) + (f" ×{file.edits}" if file.state == "edited" and file.edits > 1 else "")
-        entry.tokens += offers.count(f" ({entry.status}")
+        entry.tokens += offers.tokens(f" ({entry.status}")
         if file.is_changed:
             entry.also, entry.worth = offers.say("also"), 5 * REQUIRED / (1 + age / 50)
             entry.worth = max(entry.worth / (1 + (len(self.entries) / _CROWD) ** 6), 2 * WANTED)

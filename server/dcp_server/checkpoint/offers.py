@@ -33,6 +33,13 @@ def _priced(text: str, count: Counter) -> tuple[float, tuple[str, ...]]:
     return count(text), tuple(names_in(text))
 
 
+@lru_cache(maxsize=8192)
+def _priced_name(name: str, hide_secrets: bool, count: Counter) -> tuple[str, float, tuple[str, ...]]:
+    text = quoted(name, 200, hide_secrets)
+    names = tuple(names_in(text))
+    return text, count(f" {text},"), names if text.isascii() else (*names, text)
+
+
 def with_newer(facts: Sequence[Fact]) -> Iterator[tuple[int, Fact]]:
     """Each fact, after the number of those that follow it."""
     return zip(range(len(facts) - 1, -1, -1), facts, strict=True)
@@ -47,6 +54,9 @@ class Offers:
     def say(self, phrase: str) -> str:
         return say(self.settings.language, phrase)
 
+    def tokens(self, text: str) -> float:
+        return _tokens(text, self.count)
+
     def clean(self, text: str, limit: int) -> str:
         return quoted(text, limit, self.settings.redact)
 
@@ -55,9 +65,7 @@ class Offers:
 
     def priced(self, name: str) -> tuple[str, float, tuple[str, ...]]:
         """A part of a path: its text, its tokens and the names in it."""
-        text = self.clean(name, 200)
-        tokens, names = _priced(f" {text},", self.count)
-        return text, tokens, names if text.isascii() else (*names, text)
+        return _priced_name(name, self.settings.redact, self.count)
 
     def line(self, kind: str, text: str, rank: float, parent: Item | None = None, shows_names: bool = True) -> Item:
         """An item on a line of its own."""
@@ -95,7 +103,7 @@ class Offers:
         self, kind: str, label: str, passages: Sequence[Passage], ranks: Sequence[float], parent: Item | None = None
     ) -> Item:
         """A quotation whose passages are chosen one by one."""
-        quote = self._placed(Quote(kind, label, self.count(f'\n  - {label} ""'), parent=parent))
+        quote = self._placed(Quote(kind, label, _tokens(f'\n  - {label} ""', self.count), parent=parent))
         allowed = self._within_cap(quote, passages, ranks)
         for at, passage in enumerate(passages):
             tokens = _tokens(passage.text, self.count) + 0.5

@@ -34,8 +34,9 @@ class Paths:
         self._by_folded: dict[str, str] = {}
         self.root = _named_root(folders, spellings) or _implied_root(spellings)
         for path in map(self.of_call, spellings):
-            self._by_name.setdefault(posixpath.basename(path), path)
-            self._index(posixpath.dirname(path))
+            folder, _, name = path.rpartition("/")
+            self._by_name.setdefault(name, path)
+            self._index(folder)
 
     def of_call(self, path: str) -> str:
         if path not in self._known:
@@ -72,10 +73,11 @@ class Paths:
     def _index(self, folder: str) -> None:
         while folder.strip("/") and self._by_ending.get(folder) != folder and folder.count("/") < _DEEPEST:
             self._by_ending[folder] = folder
-            for at in (at for at, character in enumerate(folder) if character == "/"):
-                shortest = self._by_ending.get(folder[at + 1 :], folder)
-                self._by_ending[folder[at + 1 :]] = min(shortest, folder, key=len)
-            folder = posixpath.dirname(folder)
+            ending = folder
+            while ending := ending.partition("/")[2]:
+                if len(self._by_ending.setdefault(ending, folder)) > len(folder):
+                    self._by_ending[ending] = folder
+            folder = folder.rpartition("/")[0]
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,7 @@ from dcp_server.conversation.model import Call, Result, once
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.lines import search_hits
 from dcp_server.evidence.model import Kind
+from dcp_server.evidence.names import is_file_name
 from dcp_server.evidence.paths import resolve
 from dcp_server.evidence.secrets import may_hold_secrets, redact
 
@@ -52,15 +53,15 @@ def place_names(
     for are_files, order in ((True, _FOR_FILES), (False, _FOR_OTHERS)):
         for sighting in (sighting for source in order.split() for sighting in by_source.get(source, ())):
             for name in homeless.intersection(sighting.files if are_files else sighting.others):
-                if place := _place(sighting, name, are_files, hide_secrets):
+                if place := _place(sighting, name, hide_secrets):
                     places[name] = place
                     homeless.remove(name)
     return places
 
 
 @once
-def _place(sighting: Sighting, name: str, is_file: bool, hide_secrets: bool) -> Place | None:
-    source = sighting.source
+def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
+    source, is_file = sighting.source, is_file_name(name)
     if source in ("definition", "touched"):
         return _beside_step(name, name, sighting)
     if source in ("changed", "opened"):

@@ -51,6 +51,8 @@ def note_success(facts: Facts, ran: Digest) -> None:
         return
     if ran.subject in facts.problems:
         facts.problems[ran.subject].passed_later = True
+    if not ran.commands or not facts.problems:
+        return
     checks = [command.text for command in ran.commands if command.is_check]
     git = {_git_verb(command.text) for command in ran.commands if command.program == "git"}
     for problem in islice(reversed(facts.problems.values()), _COMPARED if checks or git else 0):

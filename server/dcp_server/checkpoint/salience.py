@@ -42,7 +42,7 @@ _PROSE_OR_DATA = (".md", ".mdx", ".txt", ".json", ".jsonl", ".yaml", ".yml", ".t
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(" ".join(_WORD.findall(text)).lower().split())
+    return frozenset(map(str.lower, _WORD.findall(text)))
 
 
 def name_worths(
@@ -60,13 +60,12 @@ def name_worths(
         weight /= (1 + (len(sighting.files) + len(sighting.others)) / _CROWD) ** 0.5
         for name in sighting.others:
             evidence[name] = known(name, 0.0) + weight
-        weight *= for_files * _FILE
         for name in sighting.files:
-            evidence[name] = known(name, 0.0) + weight
+            evidence[name] = known(name, 0.0) + weight * (for_files * _FILE)
     worths = {}
     for name in sorted(evidence, key=evidence.__getitem__, reverse=True)[:most]:
         factor, words = _traits(name)
-        if words:
+        if not words.isdisjoint(task):
             factor *= 1 + _ON_TASK * len(words & task) / len(words)
         odds = _SCALE * factor * evidence[name] ** _DAMPING
         if odds >= _UNLIKELY:

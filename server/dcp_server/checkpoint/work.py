@@ -43,7 +43,8 @@ class Work:
             note_failure(facts, ended, outcome, result_at)
         elif ended:
             note_success(facts, ended)
-            self._note_runs(ended, outcome)
+            if ended.commands:
+                self._note_runs(ended, outcome)
 
     def settle(self, digest: Digest) -> None:
         """Takes from a step of the retained tail only what it does to the span's facts."""

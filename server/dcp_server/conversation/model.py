@@ -129,9 +129,13 @@ class Conversation:
         return steps
 
 
+def encode_span(messages: Iterable[Message]) -> bytes:
+    """A run of messages as it is stored."""
+    return " ".join(["span", *[message.ref for message in messages]]).encode()
+
+
 def span_ref(messages: Iterable[Message]) -> str:
-    """The ref of a run of messages."""
-    return content_ref(" ".join(["span", *(message.ref for message in messages)]).encode())
+    return content_ref(encode_span(messages))
 
 
 def strings_in(value: object) -> list[str]:

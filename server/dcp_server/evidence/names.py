@@ -3,6 +3,7 @@
 import re
 import string
 from collections import Counter
+from functools import lru_cache
 from itertools import chain
 
 from dcp_server.conversation.byte_tables import byte_table, keeping
@@ -50,6 +51,7 @@ def names_in(text: str) -> list[str]:
     return list(dict.fromkeys(_NAME.findall(flagged.to_bytes(len(data)).decode())))
 
 
+@lru_cache(maxsize=8192)
 def is_file_name(name: str) -> bool:
     return name[name.rfind(".", 1) :] in _FILE_ENDINGS
 
