@@ -17,7 +17,7 @@ class Label(Enum):
     KEY = auto()  # most keys are no secret: the value must look random, and be no hash or UUID
 
 
-TRIGGERS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "sig=", "signature=")
+TRIGGERS = ("pass(?:[^ei]|$)", "pwd", "secret", "token", "key", "auth", "credential", "sig=", "signature=")
 _OWNERS = (
     "db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|ftp|ssh|proxy|admin|root|user|default|store"
 )
@@ -118,13 +118,13 @@ def looks_random(value: str) -> bool:
 
 def labelled_secrets(text: str, lower: str, trigger: str) -> Iterator[Span]:
     """Those whose label holds one of the `TRIGGERS`. `lower` is the text in lower case, with `?` beyond ASCII."""
-    at = lower.find(trigger)
-    while at >= 0:
-        match = _ASSIGNMENT.match(text, at)
+    search, at = re.compile(trigger).search, 0
+    while found := search(lower, at):
+        match = _ASSIGNMENT.match(text, found.start())
         span = match and _assigned_secret(match, lower)
         if span:
             yield span
-        at = lower.find(trigger, span[1] if span else at + len(trigger))
+        at = span[1] if span else found.start() + 1
 
 
 @lru_cache(maxsize=1024)

@@ -99,7 +99,7 @@ _PATTERNS = {
     "identified ": [r"(?i:identified (?:with \w+ )?by) +['\"]([^'\"\r\n]++)"],
 }
 _SIGNS = [*TRIGGERS, *_PATTERNS, *CJK_LABELS]
-_SCANNER = Scanner([*(f"(?i){re.escape(sign)}" for sign in _SIGNS), "|".join(_PLAIN_KEYS | _MARKED_KEYS)])
+_SCANNER = Scanner([*(f"(?i){sign}" for sign in _SIGNS), "|".join(_PLAIN_KEYS | _MARKED_KEYS)])
 
 
 def may_hold_secrets(text: str) -> bool:

@@ -20,7 +20,7 @@ _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in word
 _WORD = "|".join(sorted(map(re.escape, _MEANINGS), key=len, reverse=True))
 _N = r"\d{1,9}+"
 _CJK_WORD = "(?:通过|失败|成功|失敗|合格)"
-_CJK_LABEL = r"[^\n\d]{0,12}?"
+_CJK_LABEL = r"(?=[\t -~]*+[^\n])[^\n\d]{0,12}?"  # the look-ahead spares lines of plain ASCII
 _COUNT_FIRST = (
     rf"(?:Tests?:? ++|Test (?:Files|Suites):? ++|Errors ++|test result: \w+\. |Found |Ran (?=\d+ tests? in )"
     rf"|✖ {_N} problems? \(|\d+% tests passed, )?{_N} "
