@@ -11,6 +11,7 @@ from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import CHANGES, Action, Command, Kind, Outcome
 from dcp_server.evidence.outcomes import outcome_of
+from dcp_server.evidence.tools import is_exempt
 from dcp_server.wording import Phrasebook
 
 MAX_CONVERSATIONS = 256
@@ -108,8 +109,8 @@ class LoopGuard:
             turn.id = turn_id
             turn.attempts.clear()
         key = _key(call)
-        is_exempt = _waits(call, action_of(call)) or call.name.lower() in map(str.lower, settings.exempt_tools)
-        earlier, was_denied = (0, False) if is_exempt else turn.repeats(key)
+        may_repeat = _waits(call, action_of(call)) or is_exempt(call.name, settings.exempt_tools)
+        earlier, was_denied = (0, False) if may_repeat else turn.repeats(key)
         limit = settings.guard_deny_at
         if was_denied or earlier + 1 >= limit:
             turn.attempts.append(_Attempt(key, denied=True))

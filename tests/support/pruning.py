@@ -20,7 +20,7 @@ def prune(messages, shape="dsh", *, settings=None, rules=None, force=True, **opt
     planned = plan(Reader().read(name, messages), DIALECTS[name], *terms, force=force, **options)
     pruned = list(messages)
     for rewrite in planned.rewrites:
-        pruned[rewrite.at] = rewrite.raw
+        pruned[rewrite.at] = rewrite.message.raw
     return pruned, planned
 
 

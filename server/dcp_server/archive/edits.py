@@ -8,7 +8,8 @@ from typing import NamedTuple
 from dcp_server.archive.database import Database
 from dcp_server.archive.items import holder_of
 from dcp_server.conversation.cuts import head_length
-from dcp_server.conversation.model import Call, Conversation, Message, Origin, Part, Result, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Conversation, Message, Origin, Part, Result, Text
 from dcp_server.conversation.refs import content_ref
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from dcp_server.archive.items import OUTPUT, SPAN, Item
 from dcp_server.checkpoint.readback import own_ref
-from dcp_server.conversation.model import Call, Conversation, Message, Origin, Result, Text, once, strings_in
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Conversation, Message, Origin, Result, Text, strings_in
 from dcp_server.conversation.refs import content_ref
 from dcp_server.conversation.stubs import MARK
 from dcp_server.pruning.stubs import stub_refs

@@ -7,7 +7,8 @@ from dcp_server.checkpoint.facts import Facts, Note, Request, RequestKind
 from dcp_server.checkpoint.replies import referent
 from dcp_server.checkpoint.rules import add_rules, rules_in
 from dcp_server.checkpoint.tasks import update_tasks
-from dcp_server.conversation.model import Call, Origin, Result, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Origin, Result, Text
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.lines import numbered_lines

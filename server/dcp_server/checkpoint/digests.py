@@ -4,7 +4,8 @@ import re
 
 import attrs
 
-from dcp_server.conversation.model import Call, Origin, Result, Step, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Origin, Result, Step, Text
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.envelopes import user_words
 from dcp_server.evidence.failures import failures_in

@@ -7,7 +7,7 @@ from dcp_protocol.errors import Reason, Refusal
 from dcp_server.checkpoint.items import Item
 from dcp_server.checkpoint.offers import Offers
 from dcp_server.checkpoint.render import render
-from dcp_server.conversation.tokens import four_characters
+from dcp_server.conversation.tokens import utf16_length
 
 ROOM_FOR_FRILLS = 200  # tokens below which empty sections give way to facts, and the hint on recall is left out
 _SHARED = 0.2  # an item bears only part of its parents' cost, since its siblings can follow for free
@@ -25,10 +25,10 @@ def fit(offers: Offers, name_worth: dict[str, float], budget: int, most_chars: i
     may_be_empty = not any(item.worth for item in offers.items)
     while chosen or may_be_empty:
         text = render(offers.roots, layout, empty, footer)
-        tokens, chars = tokens_of(text), 4 * four_characters(text)
+        tokens, chars = tokens_of(text), utf16_length(text)
         if tokens <= budget and chars <= most_chars:
             whole = render(offers.roots, layout, none, footer) if empty != none else text
-            fits = whole is text or (tokens_of(whole) <= budget and 4 * four_characters(whole) <= most_chars)
+            fits = whole is text or (tokens_of(whole) <= budget and utf16_length(whole) <= most_chars)
             return whole if fits else text
         may_be_empty = False
         excess = max(tokens - budget, 0.8 * tokens * (1 - most_chars / chars))

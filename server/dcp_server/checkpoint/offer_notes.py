@@ -9,7 +9,8 @@ from dcp_server.checkpoint.offer_requests import MOST_REPLIES, REPLY_CHARS
 from dcp_server.checkpoint.offers import REQUIRED, SPARE, USEFUL, WANTED, Offers, with_newer
 from dcp_server.checkpoint.passages import passages_of
 from dcp_server.checkpoint.problems import is_check
-from dcp_server.conversation.model import Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Text
 
 _MOST = 12  # notes of one label that are considered
 _MOST_CONCLUDING = 100

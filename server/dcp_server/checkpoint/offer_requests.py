@@ -9,7 +9,8 @@ from dcp_server.checkpoint.facts import Facts, Request, Rule
 from dcp_server.checkpoint.items import Item
 from dcp_server.checkpoint.offers import REQUIRED, SPARE, USEFUL, VITAL, WANTED, Offers, with_newer
 from dcp_server.checkpoint.passages import Passage, passages_of
-from dcp_server.conversation.model import Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Text
 
 _MOST = 120  # requests, and rules, that are considered
 MOST_REPLIES = 20

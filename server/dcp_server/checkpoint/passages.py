@@ -8,7 +8,8 @@ import attrs
 
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.quoting import break_before, one_line
-from dcp_server.conversation.model import Origin, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Origin, Text
 from dcp_server.evidence.names import names_in
 from dcp_server.evidence.secrets import redact
 from dcp_server.evidence.sentences import join_sentences, sentences_of

@@ -5,22 +5,16 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from dcp_server.evidence.paths import has_drive, is_absolute
+
 _DEEPEST = 24
 _FOLDERS_TRIED = 5
 _FEW_FILES = 8
 
 
-def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "~", "$", "%")) or _has_drive(path)
-
-
-def _has_drive(path: str) -> bool:
-    return path[1:3] == ":/"
-
-
 def _is_under(path: str, folder: str) -> bool:
     start = folder.rstrip("/") + "/"
-    return path.startswith(start) or (_has_drive(path) and path.lower().startswith(start.lower()))
+    return path.startswith(start) or (has_drive(path) and path.lower().startswith(start.lower()))
 
 
 class Paths:
@@ -41,7 +35,7 @@ class Paths:
     def of_call(self, path: str) -> str:
         if path not in self._known:
             tidy = _tidy(path)
-            on_windows = _has_drive(tidy) or _has_drive(self.root or "")
+            on_windows = has_drive(tidy) or has_drive(self.root or "")
             if self.root and _is_under(tidy, self.root):
                 tidy = tidy[len(self.root.rstrip("/")) + 1 :]
             self._known[path] = self._by_folded.setdefault(tidy.lower(), tidy) if on_windows else tidy
@@ -83,7 +77,7 @@ class Paths:
 @lru_cache(maxsize=4096)
 def _tidy(path: str) -> str:
     path = posixpath.normpath(path.replace("\\", "/"))
-    return path[0].upper() + path[1:] if _has_drive(path) else path
+    return path[0].upper() + path[1:] if has_drive(path) else path
 
 
 def _named_root(folders: Iterable[str], paths: list[str]) -> str | None:

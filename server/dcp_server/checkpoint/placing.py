@@ -2,19 +2,18 @@
 
 import posixpath
 import re
-from functools import lru_cache
 
 from dcp_server.checkpoint.digests import Digest
 from dcp_server.checkpoint.facts import Place
-from dcp_server.checkpoint.paths import is_absolute
-from dcp_server.checkpoint.sightings import Sighting, searched_part
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.checkpoint.secret_names import is_secret
+from dcp_server.checkpoint.sightings import Sighting
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.lines import search_hits
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.names import is_file_name
-from dcp_server.evidence.paths import resolve
-from dcp_server.evidence.secrets import may_hold_secrets, redact
+from dcp_server.evidence.paths import is_absolute, resolve
 
 # The sources that tell best where a name belongs come first.
 _FOR_FILES = "changed opened matches listing diff command failure user report output checkpoint assistant skill"
@@ -36,7 +35,6 @@ _NOT_OF_PATH = re.compile(r"^(?:\w\w+:|[\[\]+-]+|[ab]/)")
 _OPENS_CODE = ("`", "'", '"', "=", "/")
 _WORD_CHARACTER = re.compile(r"\w", re.ASCII)
 _RECURSIVE = re.compile(r"\btree\b|-\w*R|\*\*|-recurse")
-_LABEL_ABOVE = re.compile(r"\W*[Vv]alue\b")
 _REACH = 240
 _TRIES = 3  # occurrences of a name that are looked at in one text
 
@@ -66,11 +64,11 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
         return _beside_step(name, name, sighting)
     if source in ("changed", "opened"):
         return _in_used_path(name, sighting, is_file)
-    text, at = _searched(sighting), -1
+    text, at = sighting.searched, -1
     for attempt in range(_TRIES):
         if (at := _find(text, name, at + 1)) < 0:
             return _beside_step(name, name, sighting) if is_file and attempt else None
-        if hide_secrets and _may_hold_secrets(sighting) and _is_secret(name, text, at, sighting):
+        if hide_secrets and is_secret(name, at, sighting):
             return None
         if path := _path_ending_at(text, at, name):
             return _in_tree(name, path, sighting, is_file)
@@ -90,40 +88,6 @@ def _in_used_path(name: str, sighting: Sighting, is_file: bool) -> Place | None:
 def _between_slashes(sighting: Sighting) -> str:
     """Its paths, one a line, with a slash before and after each."""
     return "/" + sighting.text.replace("\n", "/\n/") + "/"
-
-
-@once
-def _searched(sighting: Sighting) -> str:
-    return searched_part(sighting.text)
-
-
-def _is_secret(name: str, text: str, at: int, sighting: Sighting) -> bool:
-    """A password can have the shape of a name. Its label stands before it, mostly on its line."""
-    reach = max(0, at - _REACH)
-    start = text.rfind("\n", reach, at) + 1 or reach
-    before = text[start:at]
-    if _has_private_key(sighting) or (len(before) == _REACH and " " not in before):
-        return name not in _redacted(sighting)
-    if _LABEL_ABOVE.match(before) or text.endswith((":\n", "|\n", ":\r\n", "|\r\n"), 0, start):
-        before = text[max(0, start - _REACH) : at]
-    opens_line = sighting.source in ("matches", "listing") and _PATH_BACKWARDS.fullmatch(before)
-    line = before + (name if opens_line else text[at : at + len(name) + _REACH // 4].partition("\n")[0])
-    return _redacted_line(line).count(name) < line.count(name)
-
-
-@once
-def _may_hold_secrets(sighting: Sighting) -> bool:
-    return _searched(sighting) is not sighting.text or may_hold_secrets(sighting.text)
-
-
-@once
-def _has_private_key(sighting: Sighting) -> bool:
-    return "PRIVATE KEY" in sighting.text
-
-
-@once
-def _redacted(sighting: Sighting) -> str:
-    return redact(sighting.text)
 
 
 def _find(text: str, name: str, start: int) -> int:
@@ -209,5 +173,4 @@ def _definers(result: Result, call: Call) -> dict[str, str | None]:
     return {found.name: found.path for found in definitions(result, call)}
 
 
-_redacted_line = lru_cache(maxsize=1024)(redact)  # many names share a line
 _hits = once(search_hits)

@@ -14,7 +14,8 @@ from dcp_server.checkpoint.readback_files import places_in, read_files
 from dcp_server.checkpoint.rules import rules_in
 from dcp_server.checkpoint.tasks import add_task
 from dcp_server.checkpoint.wording import in_english, in_every_language
-from dcp_server.conversation.model import Origin, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Origin, Text
 from dcp_server.conversation.refs import REF
 from dcp_server.evidence.model import Artifact
 from dcp_server.evidence.paths import resolve

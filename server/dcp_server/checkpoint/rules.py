@@ -9,7 +9,8 @@ import attrs
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.facts import Rule
 from dcp_server.checkpoint.passages import lines_of
-from dcp_server.conversation.model import Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Text
 from dcp_server.evidence.secrets import redact
 from dcp_server.evidence.sentences import join_sentences, sentences_of
 

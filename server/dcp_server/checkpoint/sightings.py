@@ -8,7 +8,8 @@ from operator import itemgetter
 import attrs
 
 from dcp_server.checkpoint.digests import Digest, digest_of
-from dcp_server.conversation.model import Analysed, Call, Conversation, Origin, Result, Text, once, strings_in
+from dcp_server.conversation.memo import Analysed, once
+from dcp_server.conversation.model import Call, Conversation, Origin, Result, Text, strings_in
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.listings import has_secret_column, plain_paths, without_context_numbers
@@ -48,6 +49,7 @@ _OUTPUTS = {
 class Sighting(Analysed):
     source: str
     text: str
+    searched: str  # the part of it that the names were taken from
     files: list[str]
     others: list[str]
     step: Digest | None
@@ -120,7 +122,7 @@ def _output_source(step: Digest) -> str | None:
 
 
 def _sighting(source: str, text: str, step: Digest | None) -> Sighting | None:
-    searched = searched_part(text)
+    searched = _searched_part(text)
     names = names_in(searched)
     if source in ("listing", "matches") and not searched.isascii():
         names = _with_wide_files(names, searched)
@@ -128,7 +130,7 @@ def _sighting(source: str, text: str, step: Digest | None) -> Sighting | None:
         return None
     files = list(filter(is_file_name, names))
     others = list(filterfalse(set(files).__contains__, names)) if files else names
-    return Sighting(source, text, files, others, step)
+    return Sighting(source, text, searched, files, others, step)
 
 
 def _with_wide_files(names: list[str], listed: str) -> list[str]:
@@ -138,7 +140,7 @@ def _with_wide_files(names: list[str], listed: str) -> list[str]:
     return [name for name in names if name not in fragments] + wide
 
 
-def searched_part(text: str) -> str:
+def _searched_part(text: str) -> str:
     """The two ends of a long text, without the escapes of JSON, which would stick to the names."""
     if len(text) > _HEAD + _TAIL:
         text = "\n".join(text[:_HEAD].rsplit(maxsplit=1)[:-1] + text[-_TAIL:].split(maxsplit=1)[1:])

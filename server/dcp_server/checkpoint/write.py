@@ -20,7 +20,7 @@ from dcp_server.checkpoint.sightings import sightings_of
 from dcp_server.conversation.cuts import head_length
 from dcp_server.conversation.model import Conversation, Message, Origin, span_ref
 from dcp_server.conversation.tokens import Counter, dsh_cost, total_tokens
-from dcp_server.evidence.names import keywords, retention
+from dcp_server.evidence.keywords import keywords, retention
 
 _DSH_FRAME_TOKENS = 103  # dsh's wrapper, and one more so that the checkpoint is strictly smaller
 _HANDOFF_FRAME_CHARS = 600

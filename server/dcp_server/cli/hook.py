@@ -11,6 +11,7 @@ import click
 from dcp_protocol.errors import DcpError, Reason, Refusal
 from dcp_protocol.fields import JsonObject
 from dcp_server.cli import shared
+from dcp_server.conversation.tokens import utf16_length
 from dcp_server.install.bundled import server_command
 from dcp_server.service import dispatch
 from dcp_server.service.context import Context
@@ -77,30 +78,22 @@ def _supplement(context: Context, conversation_id: str, transcript: Transcript) 
     """From the whole history, which reads the same whether or not the new summary has reached the file."""
     settings = context.settings()
     recall = [_HOW_TO_RECALL, _recall_command(conversation_id)] if settings.archive else []
-    room = min(CONTEXT_LIMIT - _units("\n\n".join([_INTRODUCTION, "", *recall])), settings.max_summary_chars or 2**31)
+    room = CONTEXT_LIMIT - utf16_length("\n\n".join([_INTRODUCTION, "", *recall]))
     params: JsonObject = {
         "messages": transcript.history,
         "dialect": transcript.dialect,
         "conversationId": conversation_id,
+        "settings": {"maxSummaryChars": min(room, settings.max_summary_chars or room), "enableSummary": False},
     }
-    while True:
-        try:
-            params["settings"] = {"maxSummaryChars": room, "enableSummary": False}
-            checkpoint = dispatch.call(context, "compaction/summarize", params)["summary"][0]["text"]
-        except Refusal as refusal:
-            if refusal.reason is not Reason.TOO_SMALL:
-                raise
-            return "\n\n".join(recall)
-        text = "\n\n".join([_INTRODUCTION, checkpoint, *recall])
-        if _units(text) <= CONTEXT_LIMIT:
-            return text
-        room = len(checkpoint) * CONTEXT_LIMIT // _units(text) - 1  # an emoji is one character and two units
+    try:
+        checkpoint = dispatch.call(context, "compaction/summarize", params)["summary"][0]["text"]
+    except Refusal as refusal:
+        if refusal.reason is not Reason.TOO_SMALL:
+            raise
+        return "\n\n".join(recall)
+    return "\n\n".join([_INTRODUCTION, checkpoint, *recall])
 
 
 def _recall_command(conversation_id: str) -> str:
     program, *arguments = server_command()
     return shlex.join([Path(program).as_posix(), *arguments, "recall", "--conversation", conversation_id, "WORDS"])
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -1,14 +1,14 @@
 """Messages, and calls paired with their results."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import Enum
-from functools import cached_property, wraps
-from typing import Any, TypeVar, cast
+from functools import cached_property
 
 import attrs
 
 from dcp_protocol.fields import JsonObject
+from dcp_server.conversation.memo import Analysed
 from dcp_server.conversation.refs import content_ref
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -32,13 +32,6 @@ class Origin(Enum):
     REPORT = "report"  # a subagent's or teammate's account
     DELEGATED = "delegated"  # a prompt written by another agent, or a goal that the host repeats
     CHECKPOINT = "checkpoint"  # any backend's earlier summary, without the host's wrapper
-
-
-@attrs.define(eq=False)
-class Analysed:
-    """Holds what was worked out about it, so that a resent history is analysed once."""
-
-    memo: dict[object, Any] = attrs.field(factory=dict, init=False, repr=False)
 
 
 @attrs.define(eq=False)
@@ -150,39 +143,3 @@ def strings_in(value: object) -> list[str]:
         elif isinstance(item, list):
             stack += reversed(item)
     return found
-
-
-_UNKNOWN = object()
-Analysis = TypeVar("Analysis", bound=Callable[..., Any])
-
-
-def once(analyse: Analysis) -> Analysis:
-    """Remembers `analyse(subject, *rest)` on the subject, which is a message or one of its parts."""
-
-    # The usual signatures are spelled out, since `*rest` costs more than the lookup itself.
-    def alone(subject: Analysed) -> Any:
-        known = subject.memo.get(analyse, _UNKNOWN)
-        if known is _UNKNOWN:
-            known = subject.memo[analyse] = analyse(subject)
-        return known
-
-    def with_one(subject: Analysed, other: object) -> Any:
-        known = subject.memo.get(key := (analyse, other), _UNKNOWN)
-        if known is _UNKNOWN:
-            known = subject.memo[key] = analyse(subject, other)
-        return known
-
-    def with_two(subject: Analysed, first: object, second: object) -> Any:
-        known = subject.memo.get(key := (analyse, first, second), _UNKNOWN)
-        if known is _UNKNOWN:
-            known = subject.memo[key] = analyse(subject, first, second)
-        return known
-
-    def with_any(subject: Analysed, *rest: object) -> Any:
-        known = subject.memo.get(key := (analyse, rest), _UNKNOWN)
-        if known is _UNKNOWN:
-            known = subject.memo[key] = analyse(subject, *rest)
-        return known
-
-    remembered = {1: alone, 2: with_one, 3: with_two}.get(analyse.__code__.co_argcount, with_any)
-    return cast(Analysis, wraps(analyse)(cast(Analysis, remembered)))

@@ -5,7 +5,8 @@ import string
 from collections.abc import Callable, Iterable
 
 from dcp_server.conversation.byte_tables import byte_table
-from dcp_server.conversation.model import Attachment, Call, Message, Part, Result, Text, once, strings_in
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Attachment, Call, Message, Part, Result, Text, strings_in
 
 Counter = Callable[[str], float]
 """Counts a text's tokens. Estimates are fractional, so that the counts of pieces add up to that of the whole."""
@@ -56,9 +57,13 @@ def calibrated(text: str) -> float:
     return tokens + sum(data.translate(_SCRIPT_PRICES, _UNPRICED)) / 100
 
 
+def utf16_length(text: str) -> int:
+    """Its length in JavaScript."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def four_characters(text: str) -> float:
-    """Four characters a token, counted as JavaScript counts them."""
-    return (len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2) / 4
+    return utf16_length(text) / 4
 
 
 def two_cjk_characters(text: str) -> float:

@@ -6,7 +6,8 @@ from collections import OrderedDict
 
 from dcp_protocol.errors import InvalidParams
 from dcp_protocol.fields import DialectName, JsonObject
-from dcp_server.conversation.model import Analysed, Conversation, Message, encode
+from dcp_server.conversation.memo import Analysed
+from dcp_server.conversation.model import Conversation, Message, encode
 from dcp_server.dialects.detection import fitting, misfit
 from dcp_server.dialects.registry import DIALECTS
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import attrs
 
 from dcp_protocol.fields import JsonObject
-from dcp_server.conversation.model import Call, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call
 from dcp_server.evidence import tools
 from dcp_server.evidence.codemode import inner_calls
 from dcp_server.evidence.model import Action, Command, FileUse, Kind, Verb

@@ -2,7 +2,8 @@
 
 import re
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.lines import FOUND, NUMBERED, first_line, is_numbered, searched_file

@@ -2,7 +2,8 @@
 
 import re
 
-from dcp_server.conversation.model import Call, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call
 from dcp_server.evidence import tools
 
 _MAX_DEPTH = 6

@@ -2,7 +2,8 @@
 
 import re
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence import tools
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.frames import unframe, without_reminders

@@ -2,13 +2,9 @@
 
 import re
 import string
-from collections import Counter
 from functools import lru_cache
-from itertools import chain
 
 from dcp_server.conversation.byte_tables import byte_table, keeping
-from dcp_server.conversation.model import Call, Conversation, Message, Origin, Text, once, strings_in
-from dcp_server.evidence.secrets import redact
 
 _LOWER, _UPPER, _DIGITS = string.ascii_lowercase.encode(), string.ascii_uppercase.encode(), string.digits.encode()
 _MARKS = b"_.-"
@@ -36,7 +32,6 @@ _EXTENSIONS = """
     svg swift tex tf toml ts tsv tsx txt vue wxml wxss xaml xlsx xml yaml yml zig zip zsh
 """
 _FILE_ENDINGS = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
-_KEYWORDS = 50
 
 
 def names_in(text: str) -> list[str]:
@@ -54,25 +49,3 @@ def names_in(text: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def is_file_name(name: str) -> bool:
     return name[name.rfind(".", 1) :] in _FILE_ENDINGS
-
-
-def keywords(conversation: Conversation) -> list[str]:
-    """The names that the user and the calls came back to most. A key is meant to be lost."""
-    uses = Counter(chain.from_iterable(map(names_used, conversation.messages)))
-    return [name for name, count in uses.most_common(_KEYWORDS) if count > 1 and redact(name) == name]
-
-
-def retention(keywords: list[str], text: str) -> float | None:
-    return sum(keyword in text for keyword in keywords) / len(keywords) if keywords else None
-
-
-@once
-def names_used(message: Message) -> tuple[str, ...]:
-    """By the user's opening words, and by the short arguments of calls."""
-    texts = []
-    for part in message.parts:
-        if type(part) is Text and part.origin is Origin.USER:
-            texts.append(part.text[:400])
-        elif type(part) is Call:
-            texts += [text for text in strings_in(part.arguments) if len(text) < 400 and "\n" not in text]
-    return tuple(names_in(" ".join(texts))) if texts else ()

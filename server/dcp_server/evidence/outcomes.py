@@ -4,7 +4,8 @@ import re
 
 import attrs
 
-from dcp_server.conversation.model import Call, Result, Step, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result, Step
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence import tools
 from dcp_server.evidence.actions import action_of

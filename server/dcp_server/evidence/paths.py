@@ -14,10 +14,19 @@ def is_literal(word: str) -> bool:
     return 0 < len(word) < _MAX_LENGTH and not _NOT_LITERAL.search(word)
 
 
+def has_drive(path: str) -> bool:
+    return path[1:3] in (":/", ":")
+
+
+def is_absolute(path: str) -> bool:
+    """Of a path with forward slashes. A variable at its start stands for an absolute folder."""
+    return path.startswith(("/", "~")) or has_drive(path) or (path.startswith(("$", "%")) and "/" in path)
+
+
 def resolve(path: str, folder: str | None = None) -> str:
     """With forward slashes, and below `folder` if it is relative."""
     path = path.strip().replace("\\", "/")
-    if folder and not path.startswith(("/", "~")) and path[1:2] != ":":
+    if folder and not is_absolute(path):
         path = f"{folder}/{path}"
     if "./" in path or "//" in path or path.endswith((".", "/")):
         return posixpath.normpath(path)

@@ -4,7 +4,8 @@ import re
 from functools import cache
 
 from dcp_protocol.fields import JsonObject
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence import tools
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.codemode import inner_calls

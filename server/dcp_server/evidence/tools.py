@@ -147,3 +147,7 @@ def is_protected(name: str, protected_tools: tuple[str, ...]) -> bool:
     """Whether the tool's calls never count as repeats."""
     lowered = name.lower()
     return any(part.lower() in lowered for part in protected_tools)
+
+
+def is_exempt(name: str, exempt_tools: tuple[str, ...]) -> bool:
+    return name.lower() in map(str.lower, exempt_tools)

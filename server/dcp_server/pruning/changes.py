@@ -6,7 +6,8 @@ from functools import cached_property
 import attrs
 
 from dcp_protocol.fields import JsonObject
-from dcp_server.conversation.model import Attachment, Call, Conversation, Message, Origin, Result, Step, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Attachment, Call, Conversation, Message, Origin, Result, Step, Text
 from dcp_server.conversation.tokens import ATTACHMENT_TOKENS, PART_TOKENS, Counter, part_tokens
 from dcp_server.dialects.base import Dialect
 from dcp_server.pruning.shrink import Style, must_stay, reads_skill

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.outcomes import outcome_of
 from dcp_server.pruning.changes import Answer, Changes, History
 from dcp_server.pruning.shrink import Style, is_pruned, pointer, shortened, shrunk

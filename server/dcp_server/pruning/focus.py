@@ -6,7 +6,8 @@ from math import fsum, log, log1p
 
 import attrs
 
-from dcp_server.conversation.model import Call, Message, Origin, Result, Text, once, strings_in
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Message, Origin, Result, Text, strings_in
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import CHANGES, Kind
 from dcp_server.evidence.names import names_in

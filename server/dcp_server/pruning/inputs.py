@@ -4,7 +4,8 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-from dcp_server.conversation.model import Call, Message, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Message, Result
 from dcp_server.conversation.stubs import read_header
 from dcp_server.conversation.tokens import Counter, part_tokens
 from dcp_server.evidence.actions import action_of

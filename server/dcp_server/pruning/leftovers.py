@@ -6,7 +6,8 @@ from itertools import islice
 
 import attrs
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.conversation.stubs import EXCERPT_MARK
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.names import is_file_name, names_in

@@ -7,7 +7,8 @@ from functools import cached_property
 import attrs
 
 from dcp_server.conversation.byte_tables import keeping
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.lines import NUMBERED, first_line, is_numbered
 from dcp_server.evidence.outcomes import outcome_of

@@ -6,7 +6,6 @@ from itertools import chain
 import attrs
 
 from dcp_protocol.compaction import EditScope
-from dcp_protocol.fields import JsonObject
 from dcp_protocol.report import Scope
 from dcp_protocol.settings import Settings
 from dcp_server.conversation.model import Conversation, Message
@@ -29,7 +28,6 @@ class Rewrite:
     """Replaces the message at `at`. Its stubs print the ref of that message."""
 
     at: int
-    raw: JsonObject
     message: Message
 
 
@@ -39,7 +37,6 @@ class Plan:
     scopes: tuple[Scope, ...]
     tokens_before: int
     tokens_after: int
-    deferred_tokens: int  # due, but waiting for a batch
 
 
 def plan(
@@ -60,15 +57,14 @@ def plan(
     sizes = [message_tokens(message, count) for message in conversation.messages]
     size = sum(sizes)
     too_large = target_tokens is not None and size > target_tokens
-    due = changes = _due(history, edit_scope, eager=force or too_large)
+    changes = _due(history, edit_scope, eager=force or too_large)
     if too_large and target_tokens is not None:
         fit(history, changes, size, target_tokens)
     elif not force:
-        changes = _batch(due, sizes, settings)
+        changes = _batch(changes, sizes, settings)
     rewrites, made = _rewrites(history, changes)
     after = size + sum(message_tokens(rewrite.message, count) - sizes[rewrite.at] for rewrite in rewrites)
-    deferred = sum(change.saving for key, change in due.items() if key not in changes)
-    return Plan(rewrites, _scopes(made), size, after, deferred)
+    return Plan(rewrites, _scopes(made), size, after)
 
 
 def _due(history: History, edit_scope: EditScope, eager: bool) -> Changes:
@@ -109,7 +105,7 @@ def _rewrites(history: History, changes: Changes) -> tuple[tuple[Rewrite, ...], 
         original = history.conversation.messages[at]
         message = rewritten(original, history.dialect, tuple(by_position[at]))
         if message.raw != original.raw:
-            rewrites.append(Rewrite(at, message.raw, message))
+            rewrites.append(Rewrite(at, message))
             made += by_position[at]
     return tuple(rewrites), made
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from dcp_server.conversation.model import Attachment, Message, Origin, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Attachment, Message, Origin, Text
 from dcp_server.evidence.secrets import redact
 from dcp_server.evidence.sentences import sentences_of
 from dcp_server.pruning.changes import Change, History

@@ -2,7 +2,8 @@
 
 from itertools import groupby, zip_longest
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import Kind
 from dcp_server.pruning.changes import Answer, History

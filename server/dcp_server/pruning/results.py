@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.conversation.stubs import EXCERPT_MARK
 from dcp_server.pruning.changes import Answer, Change, History
 from dcp_server.pruning.leftovers import Namer

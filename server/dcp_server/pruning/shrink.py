@@ -7,7 +7,8 @@ from itertools import islice
 import attrs
 
 from dcp_protocol.settings import Settings
-from dcp_server.conversation.model import Call, Result, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result
 from dcp_server.conversation.stubs import EXCERPT_MARK
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.envelopes import user_words
@@ -15,6 +16,7 @@ from dcp_server.evidence.model import Kind
 from dcp_server.evidence.names import is_file_name, names_in
 from dcp_server.evidence.outcomes import outcome_of
 from dcp_server.evidence.paths import base_name
+from dcp_server.evidence.tools import is_exempt
 from dcp_server.pruning.data import shrink_json, shrink_web
 from dcp_server.pruning.diffs import shrink_diff
 from dcp_server.pruning.listings import shrink_listing, shrink_search
@@ -76,7 +78,7 @@ def output_of(result: Result, call: Call, style: Style) -> Output:
 @once
 def must_stay(result: Result, call: Call, style: Style) -> bool:
     """Exempt tools, skills and the user's own words."""
-    if call.name.lower() in map(str.lower, style.settings.exempt_tools) or rule_for(call, style.rules).keep:
+    if is_exempt(call.name, style.settings.exempt_tools) or rule_for(call, style.rules).keep:
         return True
     return action_of(call).kind in _ALWAYS_KEPT or bool(user_words(result, call))
 

@@ -2,7 +2,8 @@
 
 import attrs
 
-from dcp_server.conversation.model import Analysed, Call, Message, Origin, Result, Text, once, strings_in
+from dcp_server.conversation.memo import Analysed, once
+from dcp_server.conversation.model import Call, Message, Origin, Result, Text, strings_in
 from dcp_server.conversation.refs import without_refs
 from dcp_server.conversation.stubs import EXCERPT_MARK, MARK, StubHeader, read_header, write_header
 

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import attrs
 
-from dcp_server.conversation.model import Call, Message, Origin, Result, Text, once
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Message, Origin, Result, Text
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.outcomes import outcome_of

@@ -1,6 +1,7 @@
 """Shares a fixed amount of word-for-word text among the old reads."""
 
-from dcp_server.conversation.model import Call, Result, once, strings_in
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Result, strings_in
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.outcomes import outcome_of

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import attrs
 
 from dcp_server.archive.text import plain_text
-from dcp_server.conversation.model import Call, Message, Origin, Part, Text, once, strings_in
+from dcp_server.conversation.memo import once
+from dcp_server.conversation.model import Call, Message, Origin, Part, Text, strings_in
+from dcp_server.evidence.keywords import is_short_argument
 from dcp_server.evidence.names import names_in
 
 
@@ -27,7 +29,7 @@ def requests_in(messages: list[Message]) -> list[Request]:
         shown.update(*map(names_shown, added))
         calls = [part for message in messages[start:end] for part in message.parts if type(part) is Call]
         arguments = strings_in([call.arguments for call in calls])
-        used = shown.intersection(names_in(" ".join(filter(_is_short, arguments))))
+        used = shown.intersection(names_in(" ".join(filter(is_short_argument, arguments))))
         quoted = shown.intersection(names_in(" ".join(arguments))) - used
         requests.append(Request(added, used, quoted))
     return requests
@@ -36,10 +38,6 @@ def requests_in(messages: list[Message]) -> list[Request]:
 @once
 def names_shown(message: Message) -> list[str]:
     return names_in(plain_text(message))
-
-
-def _is_short(argument: str) -> bool:
-    return len(argument) < 400 and "\n" not in argument
 
 
 def _reply_starts(messages: list[Message]) -> Iterator[int]:

@@ -178,7 +178,7 @@ def test_a_small_early_saving_does_not_spoil_a_long_cached_prefix():
     talk = [user(chatter(f"topic{n}", 900)) for n in range(8)]
     jobs = [shell(f"./job {n}", chatter(f"job{n}", 600)) for n in range(14)]
     _, planned = prune(render([user("Go."), shell("./early", chatter("early")), *talk, *jobs]), force=False)
-    assert planned.rewrites[0].at > 10 and planned.deferred_tokens > 0
+    assert planned.rewrites[0].at > 10
 
 
 def test_excerpts_go_once_their_file_is_long_forgotten():

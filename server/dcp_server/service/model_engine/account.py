@@ -1,7 +1,5 @@
 """Gets a model's account of a span."""
 
-import re
-
 import attrs
 
 from dcp_protocol.settings import Settings
@@ -9,6 +7,7 @@ from dcp_server.checkpoint.write import budget_for
 from dcp_server.conversation.model import Conversation
 from dcp_server.conversation.tokens import total_tokens
 from dcp_server.dialects.base import Dialect
+from dcp_server.evidence.sentences import sentences_of
 from dcp_server.service.context import Context
 from dcp_server.service.model_engine.endpoint import endpoint_for
 from dcp_server.service.model_engine.failure import NoAccount
@@ -17,7 +16,6 @@ from dcp_server.service.rules import rules_for
 
 _LEAST_TOKENS = 40
 _LONGEST_LINE = 400  # a checkpoint clips its items, so a paragraph is offered by the sentence
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=[。！？])")
 
 
 @attrs.frozen
@@ -37,5 +35,5 @@ def account_of(context: Context, span: Conversation, dialect: Dialect, settings:
     with context.waiting():
         reply = endpoint.ask(instructions(tokens, settings), text, context.raise_if_cancelled)
     lines = without_secrets(reply.text, endpoint.key).splitlines()
-    short = [piece for line in lines for piece in (_SENTENCE_END.split(line) if len(line) > _LONGEST_LINE else [line])]
+    short = [piece for line in lines for piece in (sentences_of(line) if len(line) > _LONGEST_LINE else [line])]
     return Account("\n".join(short), endpoint.provider, reply.model)
