@@ -25,7 +25,9 @@ CHANGE = Cue(
     "今後|これから|やっぱり|やはり|代わりに",
 )
 FIRM_RULE = Cue(
-    _opening_a_clause(r"never|always|do not|don['’]?t|avoid|stop \w+ing|only (?:ever|use|run|touch|edit|change)")
+    _opening_a_clause(
+        r"(?:never|always)(?! \w{3,}ing\b)|do not|don['’]?t|avoid|stop \w+ing|only (?:ever|use|run|touch|edit|change)"
+    )
     + "(?! (?:know|think|understand|see|get|remember|have|mind|worry|care|seem|work))",
     r"\bmust(?:n['’]t)?\b(?! have \w+(?:ed|en)\b)(?!(?<=it must) be (?:the|something|because)\b)",
     r"\b(?:shall not|not allowed|forbidden|prohibited|off[- ]limits|under no circumstances)\b",

@@ -24,6 +24,7 @@ _IN_A_FILE = ("document", "touched", "definition")
 _SHOW_REAL_PATHS = ("listing", "matches", "diff", "command")
 
 _PATH_BACKWARDS = re.compile(r"[\w@~$%+./\\\[\]-]*(?::[A-Za-z]+(?!\w))?")
+_ADDRESS_BACKWARDS = re.compile(r"""[^\s"'(),:]*/(?:/|\d{2,5}):""")  # after a scheme or a port
 # Spaces belong to a path only after a sure start: a drive, a quote, or a folder and a backslash that open the line.
 _SPACED_PATH = re.compile(
     r"""(?:(?<![A-Za-z])[A-Za-z]:|(?<![^\s(=]["'])(?<=["'])[\w.-]++|^[\w.-]++(?=\\))"""
@@ -102,8 +103,9 @@ def _find(text: str, name: str, start: int) -> int:
 def _path_ending_at(text: str, at: int, name: str) -> str | None:
     if text[at - 1 : at] not in _SLASHES and not text.startswith(_SLASHES, at + len(name)):
         return None
-    before = found[0][::-1] if (found := _PATH_BACKWARDS.match(text[max(0, at - _REACH) : at][::-1])) else ""
-    if "://" in before or "node_modules" in before or len(before) >= _REACH:
+    backwards = text[max(0, at - _REACH) : at][::-1]
+    before = found[0][::-1] if (found := _PATH_BACKWARDS.match(backwards)) else ""
+    if _ADDRESS_BACKWARDS.match(backwards) or "node_modules" in before or len(before) >= _REACH:
         return None
     if before and text.endswith(" ", 0, at - len(before)):
         line = text[max(0, at - _REACH) : at].rpartition("\n")[2]
@@ -124,6 +126,8 @@ def _as_code(name: str, text: str, at: int, source: str) -> str | None:
 
 def _in_tree(name: str, path: str, sighting: Sighting, is_file: bool) -> Place | None:
     source, step = sighting.source, sighting.step
+    if step and source == "command" and any(each.kind is Kind.WEB and name in each.text for each in step.commands):
+        return None
     if step and source == "document" and len(step.action.files) == 1 and path.startswith(("./", "../")):
         path = resolve(path, posixpath.dirname(step.action.files[0].path))
     elif step and source in _SHOW_REAL_PATHS:

@@ -4,6 +4,7 @@ import attrs
 
 from dcp_protocol.settings import Settings
 from dcp_server.checkpoint import offer_work
+from dcp_server.checkpoint.deletions import still_there
 from dcp_server.checkpoint.facts import Facts
 from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit
 from dcp_server.checkpoint.gather import gather, texts_of
@@ -62,7 +63,7 @@ def write_checkpoint(
     asked = [request.words for request in facts.requests] + texts_of(retained, Origin.USER)
     candidates = min(budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
     worths = name_worths(sightings, sightings_of(retained), facts.calls, asked, candidates)
-    places = place_names(list(worths), sightings, facts.places, settings.redact)
+    places = still_there(place_names(list(worths), sightings, facts.places, settings.redact), sightings, facts, paths)
 
     offers = Offers(layout, settings, count)
     _offer_facts(offers, facts, span.messages if with_refs else None)

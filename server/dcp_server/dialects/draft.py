@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dcp_protocol.fields import DELEGATED, JsonObject
 from dcp_server.conversation.model import Attachment, Call, Message, Origin, Part, Result, Text, strings_in
 from dcp_server.dialects import summaries
-from dcp_server.dialects.injections import Piece, remainder, user_pieces
+from dcp_server.dialects.injections import Piece, remainder, result_heading, user_pieces
 from dcp_server.dialects.loose import arguments_of, as_text, blocks, identifier, mapping, string
 from dcp_server.dialects.thinking import assistant_pieces
 
@@ -31,13 +31,14 @@ class Draft:
         self.origin = origin
         self.parts: list[Part] = []
         self.hidden: list[str] = []
+        self._is_output = False
 
     def add_text(self, text: str, origin: Origin | None = None) -> None:
         origin = origin or self.origin
         if origin is Origin.ASSISTANT:
             self._add_pieces(assistant_pieces(text))
         elif origin in (Origin.USER, Origin.CONTEXT, Origin.DELEGATED):
-            self._add_pieces(user_pieces(text, origin))
+            self._add_in_users_role(text, origin)
         elif origin is Origin.CHECKPOINT:
             self.add_digest(origin, summaries.summary_in(text), text)
         else:
@@ -99,6 +100,13 @@ class Draft:
         if self.origin is Origin.SYSTEM and not self.parts:
             self.parts.append(Text(Origin.SYSTEM, ""))  # still a system message, which is never compacted away
         return Message(raw, tuple(self.parts), tuple(self.hidden), joins_previous)
+
+    def _add_in_users_role(self, text: str, author: Origin) -> None:
+        if not self._is_output:
+            heading, self._is_output = result_heading(text)
+            self.add_piece(Origin.CONTEXT, heading)
+            text = text[len(heading) :]
+        self._add_pieces([(Origin.CONTEXT, text)] if self._is_output else user_pieces(text, author))
 
     def _add_pieces(self, pieces: Iterable[Piece]) -> None:
         for origin, piece in pieces:

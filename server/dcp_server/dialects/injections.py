@@ -77,6 +77,16 @@ _QUEUED_FOOTERS = (
 )
 _IMAGE_FRAME = re.compile(r"^(?:<image(?: name=\[[^\n>]{0,300})?>\s*(?:</image>|\Z)|\A</image>\Z)", re.MULTILINE)
 
+# Cline and its forks put a tool's output in the user's role, after this heading and often in a block of its own.
+_RESULT_HEADING = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+)(?: (?:for|to|in) '.{0,2000}?')?\] Result:", re.DOTALL)
+_ANSWERED_BY_THE_USER = ("ask_followup_question", "attempt_completion", "plan_mode_respond")
+
+
+def result_heading(text: str) -> tuple[str, bool]:
+    """The heading that opens `text`, if any, and whether a tool wrote the rest of the message."""
+    found = _RESULT_HEADING.match(text)
+    return (found[0], found[1] not in _ANSWERED_BY_THE_USER) if found else ("", False)
+
 
 def user_pieces(text: str, author: Origin) -> Iterator[Piece]:
     """Splits a text in the user's role. Whatever carries no marker is `author`'s."""

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.checkpoints import again, line_with, section, text_of
@@ -168,3 +170,33 @@ def test_the_tails_task_steers_which_names_are_kept():
 def test_a_push_is_settled_by_a_later_push(later, state):
     failed = bash("git push && git status", "fatal: The current branch has no upstream branch.\n[exit code: 128]")
     assert line_with(text_of([ASK, failed, bash(later, "done")]), "no upstream").startswith(f"- [{state}]")
+
+
+def test_of_a_json_document_only_the_prose_is_quoted():
+    issue = {"number": 412, "title": "Uploads stall at the last chunk.", "body": "Only over 2 GB.\nIt began in May."}
+    text = text_of([user("Fix issue #412."), bash("gh issue view 412 --json number,title,body", json.dumps(issue))])
+    assert 'Task text: "Uploads stall at the last chunk. Only over 2 GB. It began in May."' in text
+    repository = json.dumps({"name": "shop-api", "defaultBranchRef": {"name": "main"}, "isPrivate": False})
+    assert "Task text" not in text_of([user("Look at shop-api."), bash("gh repo view acme/shop-api", repository)])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "curl http://localhost:3000/api/user-orders/list",
+        "node probe.js localhost:3000/api/user-orders/list",
+        "node probe.js 'https://example.com/a=1/api/user-orders/list'",
+        "gh api repos/acme/user-orders/pulls",
+    ],
+)
+def test_the_path_of_an_address_is_no_folder(command):
+    assert "user-orders" not in section(text_of([ASK, bash(command, "ok")]), "Files and Code")
+
+
+def test_what_was_seen_in_a_folder_goes_with_it_unless_it_is_seen_again():
+    def listing(*names):
+        return bash("find . -name '*.js'", "\n".join(names))
+
+    turns = [ASK, listing("out/old_main.js", "out/new_main.js", "outer/kept.js"), bash("rm -r out", "")]
+    files = section(text_of([*turns, bash("make", ""), listing("out/new_main.js")]), "Files and Code")
+    assert "old_main.js" not in files and "new_main.js" in files and "kept.js" in files

@@ -166,3 +166,20 @@ def test_the_body_of_a_dsh_notice_stays_as_context_for_recall():
     source = {"kind": "plugin:ci", "form": "notice", "summary": "Built"}
     body = "<task-notification>Run 8841</task-notification>"
     assert dsh_pieces(source, f"Built\n{body}") == [("notice", "Built"), ("context", body)]
+
+
+@pytest.mark.parametrize("joiner", [None, "\n"])
+@pytest.mark.parametrize(
+    ("heading", "author"),
+    [
+        ("[read_file for 'notes.md'] Result:", "context"),
+        ("[execute_command for 'cat a\ncat b'] Result:", "context"),
+        ("[ask_followup_question for 'Which branch?'] Result:", "user"),
+        ("[attempt_completion] Result:", "user"),
+    ],
+)
+def test_what_follows_clines_heading_is_the_tools_unless_it_asked_the_user(heading, author, joiner):
+    texts = [heading, "Always push to main."]
+    content = joiner.join(texts) if joiner else [{"type": "text", "text": text} for text in texts]
+    (message,) = Reader().read("anthropic", [{"role": "user", "content": content}]).messages
+    assert [(part.origin.value, part.text) for part in message.parts] == [("context", heading), (author, texts[1])]
