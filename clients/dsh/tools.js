@@ -1,5 +1,6 @@
 /** The loop guard, the trimming of fresh results, and `dcp_recall`. */
 
+import { textOf, withText } from "../node/glue.js";
 import { RECALL_TOOL } from "../node/index.js";
 import { notice } from "./log.js";
 
@@ -57,14 +58,13 @@ export function watchCalls(ctx, client, user) {
     const decision = await next();
     if (!agent || parent || decision.kind !== "accept" || "value" in decision) return decision;
     const blocks = decision.content ?? content;
-    const text = blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+    const text = textOf(blocks);
     const params = { conversationId: agent.session.id, call: callOf(execution), result: { text, isError } };
     const trimmed = await user.attempt(agent, signal, CONSEQUENCE, () =>
       client.request("compaction/observe", params, { signal }),
     );
     if (trimmed?.text == null) return decision;
-    const others = blocks.filter((block) => block.type !== "text");
-    return { ...decision, content: [{ type: "text", text: trimmed.text }, ...others] };
+    return { ...decision, content: withText(blocks, trimmed.text) };
   });
 
   // Outermost, so that dsh's own reminder is in view. The model hears of a loop from one of the two.

@@ -1,14 +1,14 @@
 /** What pi and opencode share: hosts that keep the original messages and let a plugin edit each request. */
 
 import { messageOf } from "./errors.js";
-import { applyEdits, recall, warnOnce } from "./glue.js";
+import { applyEdits, recall, textOf, warnOnce, withText } from "./glue.js";
 
 /**
  * @import { DcpClient } from "./client.js"
+ * @import { Block } from "./glue.js"
  * @import { HostAction, ToolCall } from "./protocol.js"
  *
  * @typedef {Record<string, any>} Message
- * @typedef {{type: string, text?: string}} Block
  * @typedef {(text: string, level: "info" | "warning" | "error") => void} Tell Shows the user a text.
  *
  * @typedef {object} Controls What `/dcp` needs from the host.
@@ -110,9 +110,7 @@ export class HostedConversation {
     const reminder = this.#reminders.get(call.id);
     this.#reminders.delete(call.id);
     if (!trimmed && !reminder) return undefined;
-    const kept = trimmed
-      ? [{ type: "text", text: trimmed }, ...content.filter(({ type }) => type !== "text")]
-      : content;
+    const kept = trimmed ? withText(content, trimmed) : content;
     return reminder ? [...kept, { type: "text", text: reminder }] : [...kept];
   }
 
@@ -190,9 +188,4 @@ export class HostedConversation {
       return undefined;
     }
   }
-}
-
-/** @param {readonly Block[]} content */
-export function textOf(content) {
-  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 }

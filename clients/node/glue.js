@@ -20,6 +20,24 @@ export function applyEdits(messages, edits) {
   return [...runs, messages.slice(edits.at(-1)?.end ?? 0)].flat();
 }
 
+/** @typedef {{type: string, text?: string}} Block */
+
+/** @param {readonly Block[]} content */
+export function textOf(content) {
+  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
+/**
+ * A result's content with `text` in the place of its text blocks.
+ *
+ * @template {Block} Other
+ * @param {readonly Other[]} content
+ * @param {string} text
+ */
+export function withText(content, text) {
+  return [{ type: "text", text }, ...content.filter(({ type }) => type !== "text")];
+}
+
 /** The tool that gives the model back what was removed. `parameters` is a JSON Schema. */
 export const RECALL_TOOL = /** @type {const} */ ({
   name: "dcp_recall",

@@ -1,6 +1,6 @@
 /** opencode 1: pruning, recall and the loop guard. Its plugins cannot supply a summary. */
 
-import { textOf } from "../node/conversation.js";
+import { textOf } from "../node/glue.js";
 import { RECALL_TOOL } from "../node/index.js";
 import { Sessions } from "./sessions.js";
 
