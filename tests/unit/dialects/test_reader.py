@@ -140,3 +140,11 @@ def test_any_markup_splits_into_no_more_than_it_was(text, turn):
     (message,) = Reader().read("dsh", render([turn(text)])).messages
     assert all(type(part) is Text and part.text for part in message.parts)
     assert sum(len(part.text) for part in message.parts) + sum(map(len, message.hidden)) <= len(text)
+
+
+def test_a_message_of_our_own_is_not_read_again():
+    reader, ours = Reader(), DIALECTS["dsh"].parse(history(1)[0])
+    assert reader.read_stored("dsh", [ours.encoded], "stored")[0].raw == ours.raw
+    reader = Reader()
+    reader.expect("dsh", [ours])
+    assert reader.read_stored("dsh", [ours.encoded], "stored") == reader.read("dsh", history(1)).messages == [ours]
