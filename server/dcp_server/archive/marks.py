@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from dcp_server.archive.items import OUTPUT, SPAN, Item
-from dcp_server.checkpoint.readback import own_ref
+from dcp_server.checkpoint.footer import own_ref
 from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Call, Conversation, Message, Origin, Result, Text, strings_in
 from dcp_server.conversation.refs import content_ref

@@ -5,6 +5,7 @@ import re
 import attrs
 
 from dcp_server.checkpoint.facts import Facts, Job, Note, Problem, Request, Rule, Run, Task, Topic
+from dcp_server.checkpoint.footer import calls_condensed
 from dcp_server.checkpoint.foreign import read_foreign, topic_of
 from dcp_server.checkpoint.layout import FILES
 from dcp_server.checkpoint.paths import Paths
@@ -13,43 +14,26 @@ from dcp_server.checkpoint.quoting import split_code
 from dcp_server.checkpoint.readback_files import places_in, read_files
 from dcp_server.checkpoint.rules import rules_in
 from dcp_server.checkpoint.tasks import add_task
-from dcp_server.checkpoint.wording import in_english, in_every_language
+from dcp_server.checkpoint.wording import counting, in_english, in_every_language
 from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Origin, Text
 from dcp_server.conversation.refs import REF
 from dcp_server.evidence.model import Artifact
 from dcp_server.evidence.paths import resolve
 
-
-def _counting(phrase: str) -> str:
-    return "|".join(re.escape(wording).replace(r"\{\}", r"(\d{1,9})") for wording in in_every_language(phrase))
-
-
-_FOOTER = re.compile(f"- (?:{_counting('dcp-server condensed {} tool calls')})")
-_AGE = re.compile(_counting("{} requests ago"))
+_AGE = re.compile(counting("{} requests ago"))
 _TAGGED = re.compile(r"\[([^\]]+)\] ?(.*)")
 _EXIT = re.compile(rf" (?:{'|'.join(in_every_language('exit'))}) (-?\d{{1,12}})")
 _TOPICS: dict[str, Topic] = {"Primary Request and Intent": "request", "Errors and Fixes": "error"}
 _NOTES = ("Assistant", "Subagent's report", "Task text", "Notice", "Attached", "Project instructions")
 
 
-def own_ref(text: str) -> str | None:
-    """The ref of the span that one of our checkpoints replaced."""
-    last = _last_line(text)
-    return found[0] if _FOOTER.match(last) and (found := REF.search(last)) else None
-
-
-def _last_line(text: str) -> str:
-    return text.rstrip().rpartition("\n")[2]
-
-
 @once
 def read_checkpoint(checkpoint: Text) -> Facts:
     """Shared between requests: `merge_checkpoint` copies what it takes."""
-    footer = _FOOTER.match(_last_line(checkpoint.text))
-    if not footer:
+    if (calls := calls_condensed(checkpoint.text)) is None:
         return read_foreign(checkpoint.text)
-    facts = Facts(earlier_calls=int(footer[1] or footer[2]))
+    facts = Facts(earlier_calls=calls)
     latest: list[Request] = []
     for block in f"\n{checkpoint.text}".split("\n## ")[1:]:
         heading, *lines = block.splitlines()

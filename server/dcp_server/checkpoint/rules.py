@@ -120,17 +120,23 @@ def add_rules(rules: list[Rule], new: tuple[Rule, ...]) -> None:
 
 @lru_cache(maxsize=4096)
 def _overturns(later: str, earlier: str) -> bool:
+    (new, forbids), (old, forbade) = _gist(later), _gist(earlier)
     later, earlier = later.lower(), earlier.lower()
-    new, old = content_words(later), content_words(earlier)
     shared = len(new & old)
     if not shared or later == earlier:
         return False
-    opposed = bool(cues.NEGATION.search(later)) != bool(cues.NEGATION.search(earlier))
+    opposed = forbids != forbade
     if cues.CHANGE.is_in(later):
         return shared > min(len(new), len(old)) / 2 or (opposed and shared == min(len(new), len(old)) / 2)
     if new == old:
         return opposed or _FIGURE.findall(later) != _FIGURE.findall(earlier) or _refused(later) != _refused(earlier)
     return opposed and shared >= 0.8 * max(len(new), len(old))
+
+
+@lru_cache(maxsize=1024)
+def _gist(rule: str) -> tuple[set[str], bool]:
+    """Its words, and whether it is negated."""
+    return content_words(rule.lower()), bool(cues.NEGATION.search(rule.lower()))
 
 
 def _refused(rule: str) -> set[str]:

@@ -1,5 +1,7 @@
 """The product's own words in a checkpoint. Stored checkpoints are read back by these, so a label never changes."""
 
+import re
+
 # The English wording is the key.
 _CHINESE = {
     "(none)": "（无）",
@@ -96,3 +98,8 @@ def in_english(phrase: str) -> str:
 
 def in_every_language(phrase: str) -> tuple[str, str]:
     return phrase, _CHINESE[phrase]
+
+
+def counting(phrase: str) -> str:
+    """A pattern for a phrase with a number, with a group for each language."""
+    return "|".join(re.escape(wording).replace(r"\{\}", r"(\d{1,9})") for wording in in_every_language(phrase))

@@ -7,6 +7,7 @@ from dcp_server.checkpoint import offer_work
 from dcp_server.checkpoint.deletions import still_there
 from dcp_server.checkpoint.facts import Facts
 from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit
+from dcp_server.checkpoint.footer import footer_for
 from dcp_server.checkpoint.gather import gather, texts_of
 from dcp_server.checkpoint.layout import Layout, layout_for
 from dcp_server.checkpoint.offer_files import FileTree
@@ -71,7 +72,7 @@ def write_checkpoint(
     offer_names(offers, FileTree(offers, facts), paths, list(worths), places)
 
     ref = span_ref(span.messages) if with_refs else None
-    footer = _footer(offers, facts, ref, is_brief=budget < ROOM_FOR_FRILLS)
+    footer = footer_for(settings.language, facts.earlier_calls + facts.calls, ref, is_brief=budget < ROOM_FOR_FRILLS)
     text = fit(offers, worths, budget, _most_chars(span, layout), footer)
     kept, dropped = offers.close()
     return Checkpoint(text, round(count(text)), kept, dropped, retention(keywords(span), text))
@@ -96,13 +97,6 @@ def _offer_facts(offers: Offers, facts: Facts, archived: list[Message] | None) -
     offer_work.offer_artifacts(offers, facts)
     offer_work.offer_links(offers, facts)
     offer_work.offer_repeats(offers, facts)
-
-
-def _footer(offers: Offers, facts: Facts, ref: str | None, is_brief: bool) -> str:
-    footer = "- " + offers.say("dcp-server condensed {} tool calls").format(facts.earlier_calls + facts.calls)
-    if ref is None:
-        return footer
-    return f"{footer} ({ref}){'' if is_brief else offers.say('; dcp_recall searches them or opens a ref')}"
 
 
 def _most_chars(span: Conversation, layout: Layout) -> int:

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dcp_protocol.errors import Reason, Refusal
-from dcp_server.checkpoint.readback import own_ref
+from dcp_server.checkpoint.footer import own_ref
 from dcp_server.conversation.refs import REF
 from support.checkpoints import again, section, text_of, write
 from support.conversations import SHAPES, assistant, step, user
