@@ -8,8 +8,9 @@ import attrs
 
 from dcp_protocol.errors import Refusal
 from dcp_server.archive.database import Database
-from dcp_server.archive.items import SPAN, Item
+from dcp_server.archive.items import Item
 from dcp_server.archive.text import plain_text
+from dcp_server.conversation.model import SPAN
 
 _CONVERSATIONS = 4
 _SLICE_SECONDS = 0.001

@@ -5,11 +5,11 @@ import json
 from typing import NamedTuple, cast
 
 from dcp_protocol.fields import DialectName
-from dcp_server.conversation.model import Call, Message, Result, encode_span
+from dcp_server.conversation.model import SPAN, Call, Message, Result, encode_span
 from dcp_server.conversation.refs import content_ref
 from dcp_server.dialects.registry import DIALECTS
 
-SPAN, OUTPUT = "span", "output"
+OUTPUT = "output"
 
 
 class Item(NamedTuple):

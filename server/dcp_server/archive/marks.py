@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from dcp_server.archive.items import OUTPUT, SPAN, Item
+from dcp_server.archive.items import OUTPUT, Item
 from dcp_server.checkpoint.footer import own_ref
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Conversation, Message, Origin, Result, Text, strings_in
+from dcp_server.conversation.model import SPAN, Call, Conversation, Message, Origin, Result, Text, strings_in
 from dcp_server.conversation.refs import content_ref
 from dcp_server.conversation.stubs import MARK
 from dcp_server.pruning.stubs import stub_refs

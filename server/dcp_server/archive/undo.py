@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from dcp_server.archive.items import OUTPUT, SPAN, Item
+from dcp_server.archive.items import OUTPUT, Item
 from dcp_server.archive.marks import marks_in, trimmed_result
 from dcp_server.archive.store import Archive
-from dcp_server.conversation.model import Conversation, Message, Origin, Text
+from dcp_server.conversation.model import SPAN, Conversation, Message, Origin, Text
 from dcp_server.conversation.stubs import read_header
 from dcp_server.dialects.base import Dialect
 

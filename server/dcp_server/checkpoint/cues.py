@@ -25,9 +25,7 @@ CHANGE = Cue(
     "今後|これから|やっぱり|やはり|代わりに",
 )
 FIRM_RULE = Cue(
-    _opening_a_clause(
-        r"(?:never|always)(?! \w{3,}ing\b)|do not|don['’]?t|avoid|stop \w+ing|only (?:ever|use|run|touch|edit|change)"
-    )
+    _opening_a_clause(r"never|always|do not|don['’]?t|avoid|stop \w+ing|only (?:ever|use|run|touch|edit|change)")
     + "(?! (?:know|think|understand|see|get|remember|have|mind|worry|care|seem|work))",
     r"\bmust(?:n['’]t)?\b(?! have \w+(?:ed|en)\b)(?!(?<=it must) be (?:the|something|because)\b)",
     r"\b(?:shall not|not allowed|forbidden|prohibited|off[- ]limits|under no circumstances)\b",
@@ -59,6 +57,8 @@ MILD_RULE = Cue(
     "不用|不能|不加|不动|不改|确保|注意|尽量|优先|应该|都要|请用",
     "べき|ようにして|を使って",
 )
+# "It polls the queue, never waiting" tells what something does. "Refactor it, never changing the API" is a rule.
+DESCRIPTION = re.compile(r"^((?:the|it|this) .*), (?:never|always) \w{3,}ing\b")
 # A line that announces somebody else's text, unless it also adopts that text.
 DOCUMENT = Cue(
     r"\b(?:here(?:['’]s| is| are)|below|past(?:ed|ing)|this is)\b.{0,40}\b(?:readme|docs|documentation|licen[sc]e"

@@ -8,7 +8,7 @@ from dcp_server.checkpoint.replies import referent
 from dcp_server.checkpoint.rules import add_rules, rules_in
 from dcp_server.checkpoint.tasks import update_tasks
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Origin, Result, Text, strings_in
+from dcp_server.conversation.model import Call, Origin, Result, Text
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.lines import numbered_lines
@@ -16,10 +16,11 @@ from dcp_server.evidence.model import Kind, TodoUpdate
 from dcp_server.evidence.names import names_in
 from dcp_server.evidence.outcomes import outcome_of
 from dcp_server.evidence.todos import todos_in_text
-from dcp_server.evidence.tools import from_json
+from dcp_server.evidence.tools import from_json, objects_of, text_of
 
 _URL = re.compile(r"https?://[^\s<>\"'`)\]},\\|*，。）]{3,2000}(?<![.:;])")
 _ISSUE_NUMBER = re.compile(r"(?<![\w.-])\d{2,7}\b")
+_PROSE_FIELDS = ("title", "summary", "body", "description", "content", "text")
 _LABELS = {Origin.NOTICE: "Notice", Origin.REPORT: "Subagent's report", Origin.INSTRUCTIONS: "Project instructions"}
 
 
@@ -101,14 +102,16 @@ def _as_words(result: Result, call: Call) -> Text:
     if action_of(call).kind is Kind.READ:
         return Text(Origin.REPORT, "\n".join([line for _, line in numbered_lines(result, call)]))
     body = outcome_of(result, call).body
-    if body.startswith(("{", "[")) and (data := from_json(body)) is not None:
-        body = "\n".join([text for text in strings_in(data) if _is_worded(text)])
-    return Text(Origin.REPORT, body)
+    return Text(Origin.REPORT, _prose_in(body) if action_of(call).kind is Kind.WEB else body)
 
 
-def _is_worded(text: str) -> bool:
-    """As against an id, a name or a state."""
-    return text.count(" ") > 1 or not text.isascii()
+def _prose_in(page: str) -> str:
+    """Of an API's records, the fields that somebody wrote."""
+    data = from_json(page) if page.startswith(("{", "[")) else None
+    if data is None:
+        return page
+    records = objects_of(data) or objects_of([data])
+    return "\n".join([text_of(record, (key,)) for record in records for key in _PROSE_FIELDS])
 
 
 @once

@@ -21,6 +21,7 @@ _FOR_FILES += " arguments document page"
 _FOR_OTHERS = "changed opened definition touched matches document pattern diff listing page output arguments"
 _FOR_OTHERS += " report user skill checkpoint assistant"
 _IN_A_FILE = ("document", "touched", "definition")
+_API_CALLS = ("gh api ", "glab api ")  # their paths are addresses
 _SHOW_REAL_PATHS = ("listing", "matches", "diff", "command")
 
 _PATH_BACKWARDS = re.compile(r"[\w@~$%+./\\\[\]-]*(?::[A-Za-z]+(?!\w))?")
@@ -126,7 +127,8 @@ def _as_code(name: str, text: str, at: int, source: str) -> str | None:
 
 def _in_tree(name: str, path: str, sighting: Sighting, is_file: bool) -> Place | None:
     source, step = sighting.source, sighting.step
-    if step and source == "command" and any(each.kind is Kind.WEB and name in each.text for each in step.commands):
+    commands = step.commands if step and source == "command" else ()
+    if any(each.text.startswith(_API_CALLS) and name in each.text for each in commands):
         return None
     if step and source == "document" and len(step.action.files) == 1 and path.startswith(("./", "../")):
         path = resolve(path, posixpath.dirname(step.action.files[0].path))

@@ -91,6 +91,7 @@ def _rules_of(sentence: str) -> list[Rule]:
         clauses = _CLAUSE_END.split(sentence)
         return [rule for clause in clauses if len(clause) <= _LONGEST for rule in _rules_of(clause.strip())]
     lowered = _QUOTATION.sub("…", sentence.lower()).lstrip("*_0123456789.) ")
+    lowered = cues.DESCRIPTION.sub(r"\1", lowered)
     if len(lowered) < 4 or lowered.endswith(("?", "？", "吗", "か。")):
         return []
     if cues.FIRM_RULE.is_in(lowered):

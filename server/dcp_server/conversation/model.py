@@ -11,6 +11,7 @@ from dcp_protocol.fields import JsonObject
 from dcp_server.conversation.memo import Analysed
 from dcp_server.conversation.refs import content_ref
 
+SPAN = "span"
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -124,7 +125,7 @@ class Conversation:
 
 def encode_span(messages: Iterable[Message]) -> bytes:
     """A run of messages as it is stored."""
-    return " ".join(["span", *[message.ref for message in messages]]).encode()
+    return " ".join([SPAN, *[message.ref for message in messages]]).encode()
 
 
 def span_ref(messages: Iterable[Message]) -> str:

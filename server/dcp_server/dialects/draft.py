@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dcp_protocol.fields import DELEGATED, JsonObject
 from dcp_server.conversation.model import Attachment, Call, Message, Origin, Part, Result, Text, strings_in
 from dcp_server.dialects import summaries
-from dcp_server.dialects.injections import Piece, remainder, result_heading, user_pieces
+from dcp_server.dialects.injections import Piece, output_pieces, remainder, result_heading, user_pieces
 from dcp_server.dialects.loose import arguments_of, as_text, blocks, identifier, mapping, string
 from dcp_server.dialects.thinking import assistant_pieces
 
@@ -31,7 +31,7 @@ class Draft:
         self.origin = origin
         self.parts: list[Part] = []
         self.hidden: list[str] = []
-        self._is_output = False
+        self._awaits_output = False
 
     def add_text(self, text: str, origin: Origin | None = None) -> None:
         origin = origin or self.origin
@@ -102,11 +102,12 @@ class Draft:
         return Message(raw, tuple(self.parts), tuple(self.hidden), joins_previous)
 
     def _add_in_users_role(self, text: str, author: Origin) -> None:
-        if not self._is_output:
-            heading, self._is_output = result_heading(text)
+        if not self._awaits_output:
+            heading, self._awaits_output = result_heading(text)
             self.add_piece(Origin.CONTEXT, heading)
             text = text[len(heading) :]
-        self._add_pieces([(Origin.CONTEXT, text)] if self._is_output else user_pieces(text, author))
+        self._add_pieces((output_pieces if self._awaits_output else user_pieces)(text, author))
+        self._awaits_output &= not text.strip()
 
     def _add_pieces(self, pieces: Iterable[Piece]) -> None:
         for origin, piece in pieces:

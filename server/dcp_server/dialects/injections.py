@@ -78,14 +78,26 @@ _QUEUED_FOOTERS = (
 _IMAGE_FRAME = re.compile(r"^(?:<image(?: name=\[[^\n>]{0,300})?>\s*(?:</image>|\Z)|\A</image>\Z)", re.MULTILINE)
 
 # Cline and its forks put a tool's output in the user's role, after this heading and often in a block of its own.
-_RESULT_HEADING = re.compile(r"\s*\[([a-z]+(?:_[a-z]+)+)(?: (?:for|to|in) '.{0,2000}?')?\] Result:", re.DOTALL)
-_ANSWERED_BY_THE_USER = ("ask_followup_question", "attempt_completion", "plan_mode_respond")
+_RESULT_HEADING = re.compile(
+    r"\s*\[(?P<tool>attempt_completion|plan_mode_respond|[a-z_]++(?= ))(?: (?:for|to|in) .{0,2000}?')?\] Result:",
+    re.DOTALL,
+)
+_ASKING_TOOLS = ("ask_followup_question", "attempt_completion", "plan_mode_respond")
+_DENIAL = re.compile(
+    r"\s*The user denied this operation and provided the following feedback:\s*<feedback>(.*)</feedback>\s*", re.DOTALL
+)
 
 
 def result_heading(text: str) -> tuple[str, bool]:
-    """The heading that opens `text`, if any, and whether a tool wrote the rest of the message."""
+    """The heading that opens `text`, if any, and whether a tool wrote what follows."""
     found = _RESULT_HEADING.match(text)
-    return (found[0], found[1] not in _ANSWERED_BY_THE_USER) if found else ("", False)
+    return (found[0], found["tool"] not in _ASKING_TOOLS) if found else ("", False)
+
+
+def output_pieces(text: str, author: Origin) -> list[Piece]:
+    """What follows such a heading is the tool's, unless the user refused the call."""
+    denial = _DENIAL.fullmatch(text)
+    return [(author, denial[1]), (None, remainder(text, denial[1]))] if denial else [(Origin.CONTEXT, text)]
 
 
 def user_pieces(text: str, author: Origin) -> Iterator[Piece]:

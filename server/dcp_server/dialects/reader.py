@@ -15,7 +15,7 @@ from dcp_server.dialects.registry import DIALECTS
 _CAPACITY = 10 * 2**20
 _OVERHEAD = 600  # the objects around even the shortest message
 
-_Encoded = tuple[JsonObject, bytes]  # the message keeps its id taken
+_Encoded = tuple[JsonObject, bytes]  # while the message is held, no other object gets its id
 
 
 class Reader:

@@ -6,6 +6,7 @@ import re
 # The rest of a Windows path whose folders have spaces in their names.
 AFTER_SPACES = r"(?: [\w.-]{1,100}+\\[^\s:()\"']{1,300}+){0,4}+"
 _MAX_LENGTH = 1024
+_VARIABLE = re.compile(r"\$(?:[A-Z{]|env:)|%\w+%")  # not `$slug`, which names a route's folder
 _NOT_LITERAL = re.compile(r"""[*?$`<>|"{}\x00-\x1f;=]|%\w+%|^[-@&!+(]|^\w\w+:|^/(?:dev|proc)/|^(?:nul|\d+)$""", re.I)
 
 
@@ -20,7 +21,7 @@ def has_drive(path: str) -> bool:
 
 def is_absolute(path: str) -> bool:
     """Of a path with forward slashes. A variable at its start stands for an absolute folder."""
-    return path.startswith(("/", "~")) or has_drive(path) or (path.startswith(("$", "%")) and "/" in path)
+    return path.startswith(("/", "~")) or has_drive(path) or _VARIABLE.match(path) is not None
 
 
 def resolve(path: str, folder: str | None = None) -> str:

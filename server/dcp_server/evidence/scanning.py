@@ -4,8 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-_LOOKAROUND = re.compile(r"\(\?<?[=!](?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
-_GAP = re.compile(r"\.\{\d+,\d+\}\??")
+# What RE2 lacks, reads only in ASCII or counts slowly, each with a stand-in that matches at least as much.
+_LOOSER = (
+    (r"\(\?<?[=!](?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|\\b", ""),
+    (r"\\[wd]", r"\\S"),
+    (r"\\s", "(?s:.)"),
+    (r"\.\{\d+,\d+\}\??", ".*"),
+)
 
 
 class Scanner:
@@ -35,11 +40,17 @@ class Cue:
 
     def __init__(self, *branches: str) -> None:
         self.branches = branches
-        self._scanner = Scanner(_GAP.sub(".*", _LOOKAROUND.sub("", branch)) for branch in branches)
+        self._scanner = Scanner(map(_loosened, branches))
 
     def is_in(self, text: str) -> bool:
-        """No cue starts inside a Latin word."""
+        """Whether a branch matches, other than from inside a Latin word."""
         for which in self._scanner.scan(text.encode("utf-8", "replace")) or ():
-            if re.search(f"(?!(?<=[a-z])[a-z])(?:{self.branches[which]})", text, re.ASCII):
+            if re.search(f"(?!(?<=[a-z])[a-z])(?:{self.branches[which]})", text):
                 return True
         return False
+
+
+def _loosened(branch: str) -> str:
+    for strict, loose in _LOOSER:
+        branch = re.sub(strict, loose, branch)
+    return branch

@@ -28,7 +28,7 @@ _PRIVATE_KEY = (
     rf"((?:{_LINE_GAP}?(?:{_KEY_LINE}))++(?:{_LINE_GAP}?[\dA-Za-z+/=]{{1,15}}+(?={_LINE_GAP}-----END))?)"
 )
 
-# By what stands in lower case in any text that they match. The last group that matches is the secret.
+# By a sign that stands, in some letter case, in any text that they match. The last group that matches is the secret.
 _PATTERNS = {
     "private key": [_PRIVATE_KEY],
     "://": [

@@ -60,7 +60,8 @@ class Namer:
         found = _leftovers(result, call, self._style, self._reach.scanned_chars)
         most = min(self._reach.most_names, 4 + len(result.text) // self._reach.chars_a_name)
         paths = tuple(found.paths[name] for name in self._unseen(found.paths, stub, most))
-        return _with_names(stub, result, call, self._style, paths, self._unseen(found.names, stub, most))
+        names = self._unseen(sorted(found.names, key=str.isalpha), stub, most)  # those with a mark are asked for more
+        return _with_names(stub, result, call, self._style, paths, names)
 
     def _unseen(self, names: Iterable[str], stub: Stub, most: int) -> tuple[str, ...]:
         unseen = tuple(islice((name for name in names if name not in self._shown and name not in stub.body), most))

@@ -6,11 +6,11 @@ from itertools import islice
 from dcp_protocol.compaction import Hit, RecallParams, RecallResult
 from dcp_protocol.errors import InvalidParams
 from dcp_protocol.settings import Settings
-from dcp_server.archive.items import OUTPUT, SPAN, Item, holder_of
+from dcp_server.archive.items import OUTPUT, Item, holder_of
 from dcp_server.archive.search import ranked, snippet
 from dcp_server.archive.store import Archive
 from dcp_server.archive.text import content, label, labelled_text
-from dcp_server.conversation.model import Conversation
+from dcp_server.conversation.model import SPAN, Conversation
 from dcp_server.conversation.refs import REF
 from dcp_server.evidence.secrets import redact
 from dcp_server.service.context import Context

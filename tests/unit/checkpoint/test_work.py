@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dcp_server.evidence.paths import resolve
 from support.checkpoints import again, line_with, section, text_of
 from support.conversations import assistant, step, user
 
@@ -174,10 +175,28 @@ def test_a_push_is_settled_by_a_later_push(later, state):
 
 def test_of_a_json_document_only_the_prose_is_quoted():
     issue = {"number": 412, "title": "Uploads stall at the last chunk.", "body": "Only over 2 GB.\nIt began in May."}
+    issue["password"] = "correct horse battery"
     text = text_of([user("Fix issue #412."), bash("gh issue view 412 --json number,title,body", json.dumps(issue))])
     assert 'Task text: "Uploads stall at the last chunk. Only over 2 GB. It began in May."' in text
     repository = json.dumps({"name": "shop-api", "defaultBranchRef": {"name": "main"}, "isPrivate": False})
     assert "Task text" not in text_of([user("Look at shop-api."), bash("gh repo view acme/shop-api", repository)])
+
+
+def test_a_subagents_json_report_keeps_its_keys():
+    report = step("subagent", {"description": "Check"}, '{"verdict":"FAIL","password":"correct horse battery"}')
+    assert '{"verdict":"FAIL","password":"[redacted]"}' in text_of([ASK, report])
+
+
+def test_a_download_is_a_file():
+    download = bash("curl -o vendor/jquery.min.js https://example.com/x.js", "ok")
+    assert "vendor/: jquery.min.js" in text_of([ASK, download])
+
+
+@pytest.mark.parametrize(
+    ("path", "resolved"), [("$slug/a.tsx", "/app/$slug/a.tsx"), ("$HOME/a", "$HOME/a"), ("%TEMP%\\a", "%TEMP%/a")]
+)
+def test_only_a_variable_takes_a_path_out_of_its_folder(path, resolved):
+    assert resolve(path, "/app") == resolved
 
 
 @pytest.mark.parametrize(

@@ -183,3 +183,12 @@ def test_what_follows_clines_heading_is_the_tools_unless_it_asked_the_user(headi
     content = joiner.join(texts) if joiner else [{"type": "text", "text": text} for text in texts]
     (message,) = Reader().read("anthropic", [{"role": "user", "content": content}]).messages
     assert [(part.origin.value, part.text) for part in message.parts] == [("context", heading), (author, texts[1])]
+
+
+def test_the_users_words_beside_clines_results_stay_theirs():
+    denial = "The user denied this operation and provided the following feedback:\n<feedback>\nNot there.\n</feedback>"
+    texts = ["[write_to_file for 'a.py'] Result:", denial, "[read_file for 'b.py'] Result:", "pass", "Go on."]
+    texts.append("[check_config] Result: FAILED, why?")
+    raw = {"role": "user", "content": [{"type": "text", "text": text} for text in texts]}
+    (message,) = Reader().read("anthropic", [raw]).messages
+    assert [part.text for part in message.parts if part.origin.value == "user"] == ["Not there.", *texts[-2:]]

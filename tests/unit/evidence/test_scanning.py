@@ -34,10 +34,11 @@ def test_a_cue_is_found_wherever_one_of_its_branches_matches(name):
     """Texts are shuffled from the branches' own words."""
     branches, chance = CUES[name].branches, random.Random(name)
     for branch in branches:
-        words = [*re.findall(r"[a-z]+|[^\x00-\x7f]{1,2}", re.sub(r"\\\w", " ", branch)), ",", "é", "7", ":"]
+        words = re.findall(r"[a-z]+|[^\x00-\x7f]{1,2}", re.sub(r"\\\w", " ", branch))
+        words += [",", ":", "é", "7", "５", "依赖", "\u3000"]
         for _ in range(200):
             text = chance.choice(["", " "]).join(chance.choices(words, k=chance.randint(1, 5)))
-            expected = any(re.search(f"(?!(?<=[a-z])[a-z])(?:{each})", text, re.ASCII) for each in branches)
+            expected = any(re.search(f"(?!(?<=[a-z])[a-z])(?:{each})", text) for each in branches)
             assert CUES[name].is_in(text) == expected, text
 
 
