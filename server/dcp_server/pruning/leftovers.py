@@ -61,7 +61,7 @@ class Namer:
         most = min(self._reach.most_names, 4 + len(result.text) // self._reach.chars_a_name)
         paths = tuple(found.paths[name] for name in self._unseen(found.paths, stub, most))
         names = self._unseen(sorted(found.names, key=str.isalpha), stub, most)  # those with a mark are asked for more
-        return _with_names(stub, result, call, self._style, paths, names)
+        return _with_names(stub, result, call, self._style, paths, names) if paths or names else stub
 
     def _unseen(self, names: Iterable[str], stub: Stub, most: int) -> tuple[str, ...]:
         unseen = tuple(islice((name for name in names if name not in self._shown and name not in stub.body), most))
@@ -78,8 +78,6 @@ def _words(stub: Stub) -> frozenset[str]:
 def _with_names(
     stub: Stub, result: Result, call: Call, style: Style, paths: tuple[str, ...], names: tuple[str, ...]
 ) -> Stub:
-    if not paths and not names:
-        return stub
     secrets = _secrets_among(output_of(result, call, style), [*paths, *names])
     paths, names = (tuple(name for name in each if name not in secrets) for each in (paths, names))
     lines = [say(style.settings, "files named"), *by_folder(paths)] if paths else []
