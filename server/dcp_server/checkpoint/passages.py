@@ -53,7 +53,7 @@ class Passage:
 
 def lines_of(text: str, fenced: bool = False) -> Iterator[tuple[str, bool]]:
     """Each line that is not blank, and whether it is prose."""
-    for line in filter(None, map(str.strip, text.splitlines())):
+    for line in filter(None, map(str.strip, text.replace("\xa0", " ").splitlines())):
         if line.startswith("```"):
             fenced ^= line.count("```") % 2 == 1
             yield line, False

@@ -43,7 +43,8 @@ class Cue:
         self._scanner = Scanner(map(_loosened, branches))
 
     def is_in(self, text: str) -> bool:
-        """Whether a branch matches, other than from inside a Latin word."""
+        """Whether a branch matches, other than from inside a Latin word. Pasted text often has no-break spaces."""
+        text = text.replace("\xa0", " ")
         for which in self._scanner.scan(text.encode("utf-8", "replace")) or ():
             if re.search(f"(?!(?<=[a-z])[a-z])(?:{self.branches[which]})", text):
                 return True

@@ -54,6 +54,14 @@ def test_no_rule(words):
     assert rules(words) == []
 
 
+def test_no_break_spaces_hide_no_rule_and_no_finding():
+    asked = "Fix the report, which has been wrong for everyone on the night desk. Do not change its columns. " * 2
+    turns = [(user, asked), (assistant, "The root cause is the clock."), (user, "Go on."), (assistant, "Done.")]
+    plain, pasted = (text_of([turn(words.replace(" ", space)) for turn, words in turns]) for space in " \xa0")
+    assert '- User\'s rule: "Do not change its columns."' in plain
+    assert pasted == plain
+
+
 def test_a_rule_is_told_from_what_surrounds_it():
     assert rules("Fix the redirect. Never push to main.") == ["Never push to main."]
     assert rules("Tidy up.\nThe legacy folder is vendored. Never edit it.") == [
