@@ -177,8 +177,11 @@ def test_unforced_edits_come_in_batches_and_leave_the_prefix_alone_between_them(
 def test_a_small_early_saving_does_not_spoil_a_long_cached_prefix():
     talk = [user(chatter(f"topic{n}", 900)) for n in range(8)]
     jobs = [shell(f"./job {n}", chatter(f"job{n}", 600)) for n in range(14)]
-    _, planned = prune(render([user("Go."), shell("./early", chatter("early")), *talk, *jobs]), force=False)
+    messages = render([user("Go."), shell("./early", chatter("early")), *talk, *jobs])
+    _, planned = prune(messages, force=False)
     assert planned.rewrites[0].at > 10
+    _, forced = prune(messages, force=True)
+    assert forced.rewrites[0].at == 2  # the early saving was there, and was put off
 
 
 def test_excerpts_go_once_their_file_is_long_forgotten():
