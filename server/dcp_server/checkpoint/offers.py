@@ -103,10 +103,10 @@ class Offers:
         self, kind: str, label: str, passages: Sequence[Passage], ranks: Sequence[float], parent: Item | None = None
     ) -> Item:
         """A quotation whose passages are chosen one by one."""
-        quote = self._placed(Quote(kind, label, _tokens(f'\n  - {label} ""', self.count), parent=parent))
+        quote = self._placed(Quote(kind, label, self.tokens(f'\n  - {label} ""'), parent=parent))
         allowed = self._within_cap(quote, passages, ranks)
         for at, passage in enumerate(passages):
-            tokens = _tokens(passage.text, self.count) + 0.5
+            tokens = self.tokens(passage.text) + 0.5
             excerpt = Excerpt("", passage.text, tokens, parent=quote, is_before_gap=passage.is_before_gap)
             if at in allowed:
                 excerpt.worth, excerpt.names = ranks[at] * (tokens + 3), passage.names if passage.is_prose else ()

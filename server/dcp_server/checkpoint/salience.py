@@ -60,8 +60,9 @@ def name_worths(
         weight /= (1 + (len(sighting.files) + len(sighting.others)) / _CROWD) ** 0.5
         for name in sighting.others:
             evidence[name] = known(name, 0.0) + weight
+        file_weight = weight * (for_files * _FILE)
         for name in sighting.files:
-            evidence[name] = known(name, 0.0) + weight * (for_files * _FILE)
+            evidence[name] = known(name, 0.0) + file_weight
     worths = {}
     for name in sorted(evidence, key=evidence.__getitem__, reverse=True)[:most]:
         factor, words = _traits(name)

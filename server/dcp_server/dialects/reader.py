@@ -39,7 +39,7 @@ class Reader:
         try:
             for raw in raws:
                 _, encoded = entry = earlier.get(id(raw)) or (raw, encode(raw))
-                key, weight = (dialect_name, encoded), len(encoded) + _OVERHEAD
+                key, weight = (dialect_name, encoded), _weight_of(encoded)
                 message = self._cache.get(key) or _parse(dialect_name, raws, len(messages), path)
                 message.encoded = encoded
                 messages.append(message)
@@ -74,17 +74,21 @@ class Reader:
     def _keep(self, key: tuple[str, bytes], message: Message) -> None:
         if key not in self._cache:
             self._cache[key] = message
-            self._weight += len(key[1]) + _OVERHEAD
+            self._weight += _weight_of(key[1])
         self._cache.move_to_end(key)
 
     def _evict(self) -> None:
         while self._weight > self._capacity:
             (_, encoded), message = self._cache.popitem(last=False)
-            self._weight -= len(encoded) + _OVERHEAD
+            self._weight -= _weight_of(encoded)
             # The analyses of a call and of its result name each other, and that cycle would keep both alive.
             for analysed in (message, *message.parts):
                 if isinstance(analysed, Analysed):
                     analysed.memo.clear()
+
+
+def _weight_of(encoded: bytes) -> int:
+    return len(encoded) + _OVERHEAD
 
 
 def _parse(dialect_name: DialectName, raws: list[JsonObject], at: int, path: str) -> Message:

@@ -43,10 +43,15 @@ OLD = Reach(20_000, 600, 24)
 UNREAD = Reach(64_000, 400, 64)
 
 
+def _marked_first(names: list[str]) -> list[str]:
+    """A name with a mark in it is asked for more often."""
+    return sorted(names, key=str.isalpha)
+
+
 @attrs.define
 class _Leftovers:
     paths: dict[str, str]  # by file name
-    names: list[str]
+    names: list[str] = attrs.field(converter=_marked_first)
 
 
 class Namer:
@@ -60,7 +65,7 @@ class Namer:
         found = _leftovers(result, call, self._style, self._reach.scanned_chars)
         most = min(self._reach.most_names, 4 + len(result.text) // self._reach.chars_a_name)
         paths = tuple(found.paths[name] for name in self._unseen(found.paths, stub, most))
-        names = self._unseen(sorted(found.names, key=str.isalpha), stub, most)  # those with a mark are asked for more
+        names = self._unseen(found.names, stub, most)
         return _with_names(stub, result, call, self._style, paths, names) if paths or names else stub
 
     def _unseen(self, names: Iterable[str], stub: Stub, most: int) -> tuple[str, ...]:
