@@ -24,7 +24,7 @@ def read_records(data: bytes) -> tuple[list[object], list[str]]:
         document = decode(text)
     except (ValueError, RecursionError) as error:
         start = text[:1000].lstrip()
-        is_one_document = start.startswith(("[", "{\n", "{\r\n"))
+        is_one_document = start.startswith(("[", "{\n", "{\r"))
         if not is_one_document and (records := _lines(text, warnings)):
             return records, warnings
         if isinstance(error, RecursionError):
@@ -66,9 +66,9 @@ def _decoded(data: bytes, warnings: list[str]) -> str:
 def _lines(text: str, warnings: list[str]) -> list[object]:
     records: list[object] = []
     unreadable = []
-    lines = text.split("\n")  # not splitlines(): U+2028 and U+0085 stand raw inside strings
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")  # splitlines() would part strings at U+2028
     for number, line in enumerate(lines, 1):
-        if not (line := line.strip(" \t\r\0\ufeff")):
+        if not (line := line.strip(" \t\0\ufeff")):
             continue
         if record := _record(line):
             records.append(record)

@@ -20,6 +20,7 @@ MIXED = [*render([step("ls", {}, "")], "pi"), *render([step("ls", {}, "")], "ant
     [
         b"\xef\xbb\xbf" + CLEAN,
         CLEAN.replace(b"\n", b"\r\n"),
+        CLEAN.replace(b"\n", b"\r"),
         b"\n" + CLEAN.replace(b"\n", b" \n\n"),
         CLEAN.rstrip(),
         CLEAN.decode().encode("utf-16"),
@@ -29,7 +30,19 @@ MIXED = [*render([step("ls", {}, "")], "pi"), *render([step("ls", {}, "")], "ant
         b"".join(FRAMES),
         b"".join(FRAMES) + FRAMES[1][:-9],
     ],
-    ids=["bom", "crlf", "blanks", "no newline", "utf-16", "half a line", "padding", "array", "frames", "half a frame"],
+    ids=[
+        "bom",
+        "crlf",
+        "cr",
+        "blanks",
+        "no newline",
+        "utf-16",
+        "half a line",
+        "padding",
+        "array",
+        "frames",
+        "half a frame",
+    ],
 )
 def test_the_same_log_saved_another_way(data):
     assert read_transcript(data) == read_transcript(CLEAN)
