@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.lines import hits_in
 from dcp_server.evidence.paths import base_name
+from dcp_server.evidence.tables import CHILD_ITEM, as_plain_lines
 from dcp_server.pruning.output import Output, Skeleton, clip, within
-from dcp_server.pruning.tables import as_plain_lines
 
 _LISTING_CHARS = 1600
 _FILE_LINE_CHARS = 160
@@ -15,10 +15,7 @@ _NUMBERS_A_FILE = 3
 _NAMES_A_LINE = 24
 
 # `ls -l` and PowerShell's table: mode, owner, size and date stand before the name.
-_LONG_ENTRY = re.compile(
-    r"(?:([-dl])[-rwxsStT]{9}[^\n]{0,80}?(?:\d\d:\d\d|\d +\d{4}) +"
-    r"|([-dl])[-arhsl]{4,5} [^\n]{0,40}?\d:\d\d(?: [AP]M)? +(?:\d+ )?)(.+)"
-)
+_LONG_ENTRY = re.compile(rf"(?:[-dl][-rwxsStT]{{9}}[^\n]{{0,80}}?(?:\d\d:\d\d|\d +\d{{4}}) +|{CHILD_ITEM})(.+)")
 _PATH_WITH_SPACES = re.compile(r"(?:[A-Za-z]:|\.{0,2})[\\/][^:]{1,300}|[^\s:│├└|+`][^:]{0,300}(?:\.[A-Za-z]\w{0,7}|\\)")
 _TREE_BRANCHES = str.maketrans("│├└─\xa0", "     ")
 
@@ -66,7 +63,7 @@ def shrink_listing(output: Output) -> Skeleton:
         line = line.rstrip()
         entry = _LONG_ENTRY.match(line) if line[:1] in "-dl" else None
         if entry:
-            paths.append(entry[3].strip() + " (dir)" * ("d" in (entry[1], entry[2])))
+            paths.append(entry[1].strip() + " (dir)" * (line[0] == "d"))
         elif _is_path(line):
             paths.append(clip(line, 300).replace("\\", "/"))
         elif line.strip(" -"):

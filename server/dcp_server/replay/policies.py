@@ -15,6 +15,7 @@ from dcp_server.pruning.plan import plan
 from dcp_server.pruning.rules import Rules
 from dcp_server.pruning.shrink import style_of
 from dcp_server.pruning.stubs import stub_text
+from dcp_server.pruning.threshold import is_over_threshold
 from dcp_server.pruning.trim import trimmed
 from dcp_server.replay.history import History
 
@@ -141,9 +142,7 @@ class Dcp(Compacting):
 
     def _trimmed(self, result: Result, ref: str) -> str | None:
         settings, count, call = self.terms.settings, self.terms.count, self._calls.pop(result.call_id, None)
-        if call is None or result.images or not (settings.enable_pruning and settings.archive):
-            return None
-        if round(count(result.text)) < settings.trim_threshold_tokens:
+        if call is None or result.images or not is_over_threshold(result, settings, count):
             return None
         stub = trimmed(result, call, style_of(settings, self.terms.rules), count)
         return stub_text(stub, ref) if stub else None

@@ -4,6 +4,7 @@ from dcp_protocol.compaction import ObserveParams, ObserveResult
 from dcp_protocol.report import Scope
 from dcp_protocol.settings import Settings
 from dcp_server.conversation.model import Call, Result
+from dcp_server.pruning.threshold import is_over_threshold
 from dcp_server.service.context import Context
 from dcp_server.service.guard import call_of
 
@@ -12,18 +13,12 @@ def observe(context: Context, params: ObserveParams) -> ObserveResult:
     settings, call = context.settings(params.settings), call_of(params.call)
     result = Result(call.id, params.result.text, params.result.is_error)
     context.guard.saw(params.conversation_id, call, result)
-    # Without the archive, the model could never get at what it has not seen.
-    if not settings.enable_pruning or not settings.archive:
+    if not is_over_threshold(result, settings, context.counter(settings)):
         return ObserveResult()
-    before = round(context.counter(settings)(result.text))
-    if before < settings.trim_threshold_tokens:
-        return ObserveResult()
-    return _trim(context, params.conversation_id, call, result, settings, before)
+    return _trim(context, params.conversation_id, call, result, settings)
 
 
-def _trim(
-    context: Context, conversation_id: str, call: Call, result: Result, settings: Settings, before: int
-) -> ObserveResult:
+def _trim(context: Context, conversation_id: str, call: Call, result: Result, settings: Settings) -> ObserveResult:
     from dcp_server.pruning.shrink import style_of
     from dcp_server.pruning.stubs import stub_text
     from dcp_server.pruning.trim import trimmed
@@ -38,7 +33,7 @@ def _trim(
     ref = context.archive.keep_output(conversation_id, call, result)
     context.after_reply(context.archive.index_some)
     text = stub_text(stub, ref)
-    after = round(count(text))
+    before, after = round(count(result.text)), round(count(text))
     context.stats.record_pruning(conversation_id, before - after)
     scope = Scope(kind=stub.kind, count=1, tokens_before=before, tokens_after=after)
     return ObserveResult(text=text, report=build_report("observe", before, after, settings, refs=[ref], scopes=[scope]))

@@ -2,9 +2,16 @@
 
 import re
 
+# A row of Get-ChildItem: its mode, date, time and size stand before the name.
+CHILD_ITEM = r"[dl-][a-z-]{4,5} [^\n]{0,40}?\d:\d\d(?::\d\d)?+(?: [AP]M)? ++(?:\d++ )?"
+
 _PATH_COLUMNS = ("FullName", "Path", "RelativePath", "Name", "Filename", "FileName")
 _WIDEST_TABLE = 1000
+_FOLDER_OR_ROW = re.compile(
+    rf"^(?: +(?:Directory|目录|目錄|ディレクトリ)[:：] ?(?P<folder>.+)|{CHILD_ITEM}(?P<name>.+))", re.MULTILINE
+)
 _RULER = re.compile(r" *+-{2,}+(?: ++-{2,}+)*+ *+")
+_LINE_OF_RULER = re.compile(rf"\n{_RULER.pattern}(?=\n)")
 _PROPERTY = re.compile(r"([A-Z][A-Za-z]{2,20}+) *+: (.*)")
 _MATCH_ROW = re.compile(r"(\S.{0,300}?) ++(\d{1,9}+)(?: (.*)|$)")
 _END_OF_CELL = re.compile(r"  | \d++ ?$")
@@ -16,7 +23,7 @@ def as_plain_lines(lines: list[str]) -> list[str]:
     plain: list[str] = []
     header = ""
     for at, line in enumerate(lines):
-        if line[:2] in ("--", "  ") and plain and _RULER.fullmatch(line) and _is_header(lines[at - 1], line):
+        if line[:2] in ("--", "  ") and plain and _RULER.fullmatch(line) and _heads_paths(lines[at - 1], line):
             header = plain.pop()
         elif header and line.strip():
             plain.append(_from_row(line, header))
@@ -26,9 +33,38 @@ def as_plain_lines(lines: list[str]) -> list[str]:
     return _from_list(plain)
 
 
-def _is_header(line: str, ruler: str) -> bool:
+def with_folders(output: str) -> str:
+    """Get-ChildItem names a folder once, above the table of its entries."""
+    folder = ""
+
+    def as_path(found: re.Match[str]) -> str:
+        nonlocal folder
+        if found["folder"]:
+            folder = found["folder"].rstrip("\\ ") + "\\"
+            return folder
+        return folder + found["name"].rstrip() + "\\" * (found[0][0] == "d")
+
+    return _FOLDER_OR_ROW.sub(as_path, output)
+
+
+def without_column_names(output: str) -> str:
+    pieces, at = [], 0
+    for ruler in _LINE_OF_RULER.finditer(output):
+        start = output.rfind("\n", 0, ruler.start()) + 1
+        if _column_names(output[start : ruler.start()], ruler[0]):
+            pieces.append(output[at:start])
+            at = ruler.end()
+    return "".join([*pieces, output[at:]])
+
+
+def _column_names(line: str, ruler: str) -> list[str]:
+    """The ruler under a header is as long as each name."""
     names = line.split() if len(line) <= _WIDEST_TABLE else []
-    return list(map(len, names)) == list(map(len, ruler.split())) and any(name in _PATH_COLUMNS for name in names)
+    return names if list(map(len, names)) == list(map(len, ruler.split())) else []
+
+
+def _heads_paths(line: str, ruler: str) -> bool:
+    return any(name in _PATH_COLUMNS for name in _column_names(line, ruler))
 
 
 def _from_row(row: str, header: str) -> str:

@@ -1,0 +1,10 @@
+"""Which fresh results are large enough to trim. Most are not, so this imports none of the shrinkers."""
+
+from dcp_protocol.settings import Settings
+from dcp_server.conversation.model import Result
+from dcp_server.conversation.tokens import Counter
+
+
+def is_over_threshold(result: Result, settings: Settings, count: Counter) -> bool:
+    # Without the archive, the model could never get at what it has not seen.
+    return settings.enable_pruning and settings.archive and round(count(result.text)) >= settings.trim_threshold_tokens
