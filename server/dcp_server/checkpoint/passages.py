@@ -29,7 +29,7 @@ _PASTED = re.compile(
     )""",
     re.VERBOSE,
 )
-_DECORATION = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
+_DECORATION = re.compile(r"\*\*|^#{1,6} |^-{3,}$|^</?[\w-]{1,40}>$", re.MULTILINE)
 _CODE_MARK = re.compile(r"[{}\[\]()<>=;|\\/_:0-9]")
 
 

@@ -34,7 +34,8 @@ _SPACED_PATH = re.compile(
 _SLASHES = ("/", "\\")
 _SLASH_RUN = re.compile(r"[\\/]+")
 _NOT_OF_PATH = re.compile(r"^(?:\w\w+:|[\[\]+-]+|[ab]/)")
-_OPENS_CODE = ("`", "'", '"', "=", "/")
+_QUOTES = ("`", "'", '"')
+_OPENS_CODE = (*_QUOTES, "=", "/")
 _WORD_CHARACTER = re.compile(r"\w", re.ASCII)
 _RECURSIVE = re.compile(r"\btree\b|-\w*R|\*\*|-recurse")
 _REACH = 240
@@ -108,11 +109,18 @@ def _path_ending_at(text: str, at: int, name: str) -> str | None:
     before = found[0][::-1] if (found := _PATH_BACKWARDS.match(backwards)) else ""
     if _ADDRESS_BACKWARDS.match(backwards) or "node_modules" in before or len(before) >= _REACH:
         return None
+    if before.startswith("/") and _follows_expression(text, at - len(before), before):
+        return None
     if before and text.endswith(" ", 0, at - len(before)):
         line = text[max(0, at - _REACH) : at].rpartition("\n")[2]
         if ("\\" in before or '"' in line or ":/" in line) and (spaced := _SPACED_PATH.search(line)):
             before = spaced[0]
     return _NOT_OF_PATH.sub("", _SLASH_RUN.sub("/", before) if "\\" in before else before) + name
+
+
+def _follows_expression(text: str, start: int, folders: str) -> bool:
+    """In `${dir}/out/a.json` or `dir + "/a.json"`, the first slash is not the root."""
+    return text.endswith(("}", ")", "*"), 0, start) or (folders == "/" and text.endswith(_QUOTES, 0, start))
 
 
 def _as_code(name: str, text: str, at: int, source: str) -> str | None:

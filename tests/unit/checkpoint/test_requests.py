@@ -138,3 +138,10 @@ def test_a_pronoun_in_a_rules_reason_needs_no_sentence_before():
     rule = "Don't change the columns of the CSV, the spreadsheet imports it."
     words = f"The report shows negative totals for the night desk. Find out why and fix it. {rule}"
     assert rules(text_of([user(words)])) == [f'- User\'s rule: "{rule}"']
+
+
+def test_a_reply_is_quoted_without_the_tags_around_it():
+    words = "Move the counter into Redis, so that all the workers see the same count of tries."
+    plan = assistant(f"<plan>\n{words}\n</plan>")
+    text = text_of([user("How should we count logins?"), plan, user("Now rename the login route."), assistant("Done.")])
+    assert line_with(text, "Redis").endswith(f'"{words}"')

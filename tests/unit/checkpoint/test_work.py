@@ -219,3 +219,9 @@ def test_what_was_seen_in_a_folder_goes_with_it_unless_it_is_seen_again():
     turns = [ASK, listing("out/old_main.js", "out/new_main.js", "outer/kept.js"), bash("rm -r out", "")]
     files = section(text_of([*turns, bash("make", ""), listing("out/new_main.js")]), "Files and Code")
     assert "old_main.js" not in files and "new_main.js" in files and "kept.js" in files
+
+
+@pytest.mark.parametrize("path", ['dir + "/limits.json"', "`${dir}/limits.json`", '"$(pwd)/data/limits.json"'])
+def test_a_path_that_code_puts_together_does_not_start_at_the_root(path):
+    search = bash("grep -rn load src", f"src/config.js:4:const limits = load({path})")
+    assert line_with(text_of([ASK, search]), "limits.json") == "- src/: config.js (limits.json)"
