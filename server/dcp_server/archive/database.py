@@ -123,7 +123,7 @@ class Database:
         return self._connection
 
     def _create(self, connection: sqlite3.Connection) -> None:
-        connection.execute("PRAGMA page_size = 8192")
+        connection.execute("PRAGMA page_size = 16384")
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:

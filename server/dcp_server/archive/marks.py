@@ -74,7 +74,7 @@ def answers_same_calls(calls: list[Call], item: Item, recorded: Collection[str])
         return bool(recorded) and (ANY_CALLS in recorded or digest_of(calls) in (ANY_CALLS, *recorded))
     # A host may have added defaults to the arguments that it showed with the fresh result, or left some out.
     shown = set(strings_in(item.message().raw["arguments"]))
-    written = [set(strings_in(call.arguments)) for call in calls]
+    written = [set(call.strings) for call in calls]
     return _has_stubs(calls) or any(each <= shown or shown <= each for each in written)
 
 

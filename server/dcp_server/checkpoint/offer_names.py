@@ -58,12 +58,12 @@ def offer_names(offers: Offers, tree: FileTree, paths: Paths, names: list[str], 
         elif place.kind == "symbol":
             entry = tree.file(whole(place.where))
             if len(entry.children) < _BESIDE_FILE and name not in [child.text for child in entry.children]:
-                offers.part("name", _plain(place.spelling, name), 0, entry)
+                offers.name(name, _plain(place.spelling, name), entry)
         else:
             line = lines.get(place.where) or lines.setdefault(place.where, _line_for(offers, place))
             if len(line.children) < _BESIDE_COMMAND:
                 text = _plain(place.spelling, name)
-                offers.part("name", code(text) if place.kind == "pattern" else text, 0, line)
+                offers.name(name, code(text) if place.kind == "pattern" else text, line)
 
 
 def _line_for(offers: Offers, place: Place) -> Item:

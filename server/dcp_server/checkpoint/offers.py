@@ -91,13 +91,18 @@ class Offers:
                 self.roots.append(item)
         return item
 
-    def part(self, kind: str, text: str, rank: float, parent: Item) -> Item:
+    def part(self, kind: str, text: str, rank: float, parent: Item) -> None:
         """An item in a list on its parent's line."""
         tokens, names = _priced(f", {text}", self.count)
-        item = Item(kind, text, tokens, rank * tokens, names, parent)
+        self._joined(Item(kind, text, tokens, rank * tokens, names, parent), parent)
+
+    def name(self, name: str, text: str, parent: Item) -> None:
+        """A part that is worth only what its name is."""
+        self._joined(Item("name", text, self.tokens(f", {text}"), 0, (name,), parent), parent)
+
+    def _joined(self, part: Item, parent: Item) -> None:
         if parent.section:
-            self.items.append(item)
-        return item
+            self.items.append(part)
 
     def quote(
         self, kind: str, label: str, passages: Sequence[Passage], ranks: Sequence[float], parent: Item | None = None
@@ -109,7 +114,7 @@ class Offers:
             tokens = self.tokens(passage.text) + 0.5
             excerpt = Excerpt("", passage.text, tokens, parent=quote, is_before_gap=passage.is_before_gap)
             if at in allowed:
-                excerpt.worth, excerpt.names = ranks[at] * (tokens + 3), passage.names if passage.is_prose else ()
+                excerpt.worth, excerpt.names = ranks[at] * (tokens + 3), passage.names
             self.items.append(excerpt)
         return quote
 

@@ -38,8 +38,12 @@ class Passage:
     text: str
     start: int  # in the whole text
     is_prose: bool  # somebody's sentences, as against a pasted log or code
-    names: tuple[str, ...]
     is_before_gap: bool = False
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Those in a paste are no reason to quote it."""
+        return tuple(names_in(self.text)) if self.is_prose else ()
 
     @cached_property
     def is_finding(self) -> bool:
@@ -97,7 +101,7 @@ def _passages(text: str, start: int, fenced: bool) -> list[Passage]:
                 joined.append((sentence, is_prose))
     passages = []
     for sentence, is_prose in joined:
-        passages.append(Passage(sentence, start, is_prose, tuple(names_in(sentence))))
+        passages.append(Passage(sentence, start, is_prose))
         start += len(sentence) + 1
     return passages
 

@@ -9,7 +9,7 @@ import attrs
 
 from dcp_server.checkpoint.digests import Digest, digest_of
 from dcp_server.conversation.memo import Analysed, once
-from dcp_server.conversation.model import Call, Conversation, Origin, Result, Text, strings_in
+from dcp_server.conversation.model import Call, Conversation, Origin, Result, Text
 from dcp_server.conversation.stubs import read_header
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.listings import has_secret_column, plain_paths, without_context_numbers
@@ -84,7 +84,7 @@ def _in_call(result: Result, step: Digest) -> list[Sighting]:
         texts["opened"] = [use.path for use in files if use.verb not in CHANGES]
         texts["touched"] = [symbol for use in files for symbol in use.symbols]
     if action.kind in (Kind.OTHER, Kind.WEB, Kind.POLL) and not action.commands:
-        texts["arguments"] = strings_in(step.call.arguments)
+        texts["arguments"] = step.call.strings
     return _sightings(texts, step)
 
 

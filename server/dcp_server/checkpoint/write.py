@@ -6,7 +6,7 @@ from dcp_protocol.settings import Settings
 from dcp_server.checkpoint import offer_work
 from dcp_server.checkpoint.deletions import still_there
 from dcp_server.checkpoint.facts import Facts
-from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit
+from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit, names_in_reach
 from dcp_server.checkpoint.footer import footer_for
 from dcp_server.checkpoint.gather import gather, texts_of
 from dcp_server.checkpoint.layout import Layout, layout_for
@@ -64,12 +64,14 @@ def write_checkpoint(
     asked = [request.words for request in facts.requests] + texts_of(retained, Origin.USER)
     candidates = min(budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
     worths = name_worths(sightings, sightings_of(retained), facts.calls, asked, candidates)
-    places = still_there(place_names(list(worths), sightings, facts.places, settings.redact), sightings, facts, paths)
 
     offers = Offers(layout, settings, count)
     _offer_facts(offers, facts, span.messages if with_refs else None)
     offer_narrative(offers, narrative, budget / 3)
-    offer_names(offers, FileTree(offers, facts), paths, list(worths), places)
+    tree = FileTree(offers, facts)
+    names = names_in_reach(offers, worths, budget)
+    places = still_there(place_names(names, sightings, facts.places, settings.redact), sightings, facts, paths)
+    offer_names(offers, tree, paths, names, places)
 
     ref = span_ref(span.messages) if with_refs else None
     footer = footer_for(settings.language, facts.earlier_calls + facts.calls, ref, is_brief=budget < ROOM_FOR_FRILLS)

@@ -1,7 +1,7 @@
 """Messages, and calls paired with their results."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cached_property
 
@@ -56,6 +56,10 @@ class Call(Analysed):
     id: str
     name: str
     arguments: JsonObject
+    strings: list[str] = attrs.field(init=False)  # all those in the arguments
+
+    def __attrs_post_init__(self) -> None:
+        self.strings = strings_in(self.arguments)
 
 
 @attrs.define(eq=False)
@@ -134,13 +138,15 @@ def span_ref(messages: Iterable[Message]) -> str:
 
 def strings_in(value: object) -> list[str]:
     """Every string in a JSON value, in order."""
-    found, stack = [], [value]
+    found: list[str] = []
+    stack: list[Iterator[object]] = [iter([value])]
     while stack:
-        item = stack.pop()
-        if isinstance(item, str):
-            found.append(item)
-        elif isinstance(item, dict):
-            stack += reversed(item.values())
-        elif isinstance(item, list):
-            stack += reversed(item)
+        for item in stack[-1]:
+            if isinstance(item, str):
+                found.append(item)
+            elif isinstance(item, (dict, list)):
+                stack.append(iter(item.values() if isinstance(item, dict) else item))
+                break
+        else:
+            stack.pop()
     return found

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from dcp_server.conversation.byte_tables import byte_table
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Attachment, Call, Message, Part, Result, Text, strings_in
+from dcp_server.conversation.model import Attachment, Call, Message, Part, Result, Text
 
 Counter = Callable[[str], float]
 """Counts a text's tokens. Estimates are fractional, so that the counts of pieces add up to that of the whole."""
@@ -109,5 +109,5 @@ def _dsh_message_cost(message: Message) -> int:
 
 def _characters(part: Part) -> int:
     if isinstance(part, Call):
-        return len(part.name) + sum(map(len, strings_in(part.arguments)))
+        return len(part.name) + sum(map(len, part.strings))
     return 0 if isinstance(part, Attachment) else len(part.text)

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import chain
 
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Conversation, Message, Origin, Text, strings_in
+from dcp_server.conversation.model import Call, Conversation, Message, Origin, Text
 from dcp_server.evidence.names import names_in
 from dcp_server.evidence.secrets import redact
 
@@ -29,7 +29,7 @@ def names_used(message: Message) -> tuple[str, ...]:
         if type(part) is Text and part.origin is Origin.USER:
             texts.append(part.text[:400])
         elif type(part) is Call:
-            texts += filter(is_short_argument, strings_in(part.arguments))
+            texts += filter(is_short_argument, part.strings)
     return tuple(names_in(" ".join(texts))) if texts else ()
 
 

@@ -7,7 +7,7 @@ from math import fsum, log, log1p
 import attrs
 
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Message, Origin, Result, Text, strings_in
+from dcp_server.conversation.model import Call, Message, Origin, Result, Text
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import CHANGES, Kind
 from dcp_server.evidence.names import names_in
@@ -143,7 +143,7 @@ def _in_step(result: Result, call: Call) -> _Mentions:
     return _Mentions(
         ()
         if action.kind in (Kind.READ, Kind.EDIT)
-        else _names(strings_in(call.arguments), _SAID_CHARS if action.kind in _PLANNING else _SCANNED_CHARS),
+        else _names(call.strings, _SAID_CHARS if action.kind in _PLANNING else _SCANNED_CHARS),
         _SEARCHED if action.patterns else _RUN,
         tuple(file_names(call) if action.kind is Kind.READ else read),
         tuple(base_name(use.path) for use in action.files if use.verb in CHANGES),

@@ -3,7 +3,7 @@
 import attrs
 
 from dcp_server.conversation.memo import Analysed, once
-from dcp_server.conversation.model import Call, Message, Origin, Result, Text, strings_in
+from dcp_server.conversation.model import Call, Message, Origin, Result, Text
 from dcp_server.conversation.refs import without_refs
 from dcp_server.conversation.stubs import EXCERPT_MARK, MARK, StubHeader, read_header, write_header
 
@@ -44,7 +44,7 @@ def stub_refs(message: Message) -> list[str]:
     texts = []
     for part in message.parts:
         if type(part) is Call:
-            texts += strings_in(part.arguments)
+            texts += part.strings
         elif type(part) is Result:
             texts.append(part.text)
         elif type(part) is Text and MARK in part.text:

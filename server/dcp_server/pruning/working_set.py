@@ -1,7 +1,7 @@
 """Shares a fixed amount of word-for-word text among the old reads."""
 
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Result, strings_in
+from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.outcomes import outcome_of
@@ -85,5 +85,5 @@ def _text_shown(result: Result, call: Call) -> str:
         return "".join([passage.text for passage in passages(result, call)])
     if kind is not Kind.EDIT or outcome_of(result, call).failed:
         return ""
-    text = "\n".join(strings_in(call.arguments))
+    text = "\n".join(call.strings)
     return "\n".join([line[1:] for line in text.split("\n")]) if "*** Update File: " in text else text
