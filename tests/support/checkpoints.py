@@ -1,7 +1,7 @@
 """Writes checkpoints from turns, and takes them apart."""
 
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import write_checkpoint
+from dcp_server.checkpoint.write import Writer
 from dcp_server.conversation.tokens import calibrated
 from dcp_server.dialects.reader import Reader
 from support.conversations import checkpoint, dialect_of, injected, render
@@ -14,7 +14,7 @@ def write(turns, retained=(), shape="dsh", with_refs=False, bulk=True, narrative
     span, tail = (
         Reader().read(dialect_of(shape), render(part, shape)) for part in ([*turns, *[BULK] * bulk], list(retained))
     )
-    return write_checkpoint(span, tail, Settings(**settings), calibrated, with_refs=with_refs, narrative=narrative)
+    return Writer(span, tail, Settings(**settings), calibrated, with_refs=with_refs).write(narrative)
 
 
 def text_of(turns, retained=(), **options):

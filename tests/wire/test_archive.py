@@ -70,18 +70,20 @@ def test_four_servers_share_one_archive(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_refuses_and_loses_nothing(server, tmp_path):
+@pytest.mark.parametrize(("method", "params"), [("prune", {"force": True}), ("summarize", {})])
+def test_a_full_disk_refuses_and_loses_nothing(server, tmp_path, method, params):
     import resource
 
     answered, session = [edit(server, "before", 1)], Session(server, "large")
     history = session.work(200)
     usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (500_000, usual[1]))
-    error = server.error("compaction/prune", {"messages": history, "conversationId": "large", "force": True})
+    error = server.error(f"compaction/{method}", {"messages": history, "conversationId": "large", **params})
     assert error.reason == "archive-unavailable"
     assert "full" in error.message
     with closing(sqlite3.connect(server.state_dir / "archive.sqlite3")) as db:
         assert db.execute("SELECT count(DISTINCT holder) FROM edits").fetchone() == (1,)
+        assert db.execute("SELECT count(DISTINCT holder) FROM holdings").fetchone() == (1,)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
     assert_all_restore(tmp_path, [*answered, ("large", history, session.prune(history, force=True))])
 

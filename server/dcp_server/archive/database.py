@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,6 +52,7 @@ class Database:
         self.path = path
         self._connection: sqlite3.Connection | None = None
         self._file: os.stat_result | None = None
+        self._rollbacks = 0
 
     def exists(self) -> bool:
         with self._explained():
@@ -72,7 +74,23 @@ class Database:
         with self._explained(), self._connect() as connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             self._version(connection)  # a newer server may have upgraded the file since it was opened
-            yield connection
+            try:
+                yield connection
+            except BaseException:
+                self._rollbacks += 1
+                raise
+
+    @contextmanager
+    def committing(self, db: sqlite3.Connection) -> Iterator[None]:
+        """Ends the open transaction during the block, which can work while the disk does. It must leave `db` alone."""
+        with ThreadPoolExecutor(1) as thread:
+            committed = thread.submit(db.commit)
+            yield
+        committed.result()
+
+    def revision(self, db: sqlite3.Connection) -> object:
+        """Differs after any write or rollback, by this connection or another, and after the file was opened again."""
+        return db, db.total_changes, self._rollbacks, db.execute("PRAGMA data_version").fetchone()
 
     def scrub(self, *, has_deleted: bool) -> None:
         """Removes the copies that deleted rows leave in the gaps of pages and in the write-ahead log."""
@@ -123,7 +141,7 @@ class Database:
         return self._connection
 
     def _create(self, connection: sqlite3.Connection) -> None:
-        connection.execute("PRAGMA page_size = 16384")
+        connection.execute("PRAGMA page_size = 8192")
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
@@ -168,11 +186,6 @@ class MemoryDatabase(Database):
 
     def exists(self) -> bool:
         return True
-
-
-def revision(db: sqlite3.Connection) -> object:
-    """Differs after any write, by this connection or another, and after the file was opened again."""
-    return db, db.total_changes, db.execute("PRAGMA data_version").fetchone()
 
 
 def _code(error: Exception) -> int:

@@ -1,14 +1,15 @@
 """Stores originals, each once, and decides which conversation may read them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 from weakref import WeakSet
 
 from dcp_protocol.errors import Reason, Refusal
-from dcp_server.archive.database import Database, MemoryDatabase, revision
+from dcp_server.archive.database import Database, MemoryDatabase
 from dcp_server.archive.edits import EditLog
 from dcp_server.archive.index import Index
 from dcp_server.archive.items import Item, holder_of, message_items, output_item, span_item
@@ -66,17 +67,26 @@ class Archive:
         """Stores the messages that one checkpoint replaces, under `span_ref(messages)`."""
         span = span_item(messages)
         with self.database.transaction(write=True) as db:
-            if self._last_span != (conversation_id, revision(db)):
+            if self._last_span != (conversation_id, self.database.revision(db)):
                 self._just_kept.clear()
             unseen = [message for message in messages if message not in self._just_kept]
             newly_held = self._put(db, conversation_id, [*message_items(unseen, dialect_name), span])
             if span.ref in newly_held:
                 _link(db, span.ref, span.members())
             self._link_marks(db, conversation_id, Conversation(messages), range(len(messages)), newly_held)
-            written = revision(db)
-        # Inside a larger transaction, all this may still be rolled back.
-        self._last_span = None if db.in_transaction else (conversation_id, written)
-        self._just_kept.update(unseen)
+            self._last_span = conversation_id, self.database.revision(db)
+            self._just_kept.update(unseen)
+
+    @contextmanager
+    def keeping_span(
+        self, conversation_id: str, dialect_name: str, messages: list[Message], retained: Conversation
+    ) -> Iterator[None]:
+        """Keeps a span and adopts its tail. The disk commits during the block, which must leave the archive alone."""
+        with self.database.transaction(write=True) as db:
+            self.adopt(conversation_id, retained)
+            self.keep_span(conversation_id, dialect_name, messages)
+            with self.database.committing(db):
+                yield
 
     def keep_stubbed(
         self, conversation_id: str, dialect_name: str, history: Conversation, positions: list[int]

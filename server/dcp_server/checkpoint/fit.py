@@ -16,12 +16,16 @@ _OVERBOOKING = 1.15  # some names find no place, and other items show some for f
 _GIVE_UP = 40  # items in a row that did not fit
 
 
+def room_for(budget: int, most_chars: int) -> int:
+    """In tokens."""
+    return min(budget, max(most_chars, 0) // 4)
+
+
 def fit(offers: Offers, name_worth: dict[str, float], budget: int, most_chars: int, footer: str) -> str:
     """Prices are estimates, so the text itself has the last word: the least worthy items go until it fits."""
     layout, tokens_of = offers.layout, offers.count
-    room = min(budget, max(most_chars, 0) // 4)
     none = offers.say("(none)") if layout.shows_empty else None
-    empty = none if room >= ROOM_FOR_FRILLS else None
+    empty = none if room_for(budget, most_chars) >= ROOM_FOR_FRILLS else None
     frame = tokens_of(render([], layout, empty, footer))
     chosen = _choose(offers.items, dict(name_worth), budget - frame, layout.most_items)
     may_be_empty = not any(item.worth for item in offers.items)

@@ -6,7 +6,7 @@ from dcp_protocol.settings import Settings
 from dcp_server.checkpoint import offer_work
 from dcp_server.checkpoint.deletions import still_there
 from dcp_server.checkpoint.facts import Facts
-from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit, names_in_reach
+from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit, names_in_reach, room_for
 from dcp_server.checkpoint.footer import footer_for
 from dcp_server.checkpoint.gather import gather, texts_of
 from dcp_server.checkpoint.layout import Layout, layout_for
@@ -23,6 +23,8 @@ from dcp_server.conversation.cuts import head_length
 from dcp_server.conversation.model import Conversation, Message, Origin, span_ref
 from dcp_server.conversation.tokens import Counter, dsh_cost, total_tokens
 from dcp_server.evidence.keywords import keywords, retention
+
+AMPLE_ROOM = 1000  # tokens in which some checkpoint always fits
 
 _DSH_FRAME_TOKENS = 103  # dsh's wrapper, and one more so that the checkpoint is strictly smaller
 _HANDOFF_FRAME_CHARS = 600
@@ -44,40 +46,54 @@ def budget_for(span_tokens: int, settings: Settings) -> int:
     return min(wanted, span_tokens * 45 // 100)
 
 
-def write_checkpoint(
-    span: Conversation,
-    retained: Conversation,
-    settings: Settings,
-    count: Counter,
-    *,
-    with_refs: bool,
-    narrative: str | None = None,
-) -> Checkpoint:
-    """`narrative` is a model's account of the span, which gets up to a third of the budget."""
-    if head := head_length(span):
-        span = Conversation(span.messages[head:])
-    layout = layout_for(settings)
-    budget = budget_for(total_tokens(span.messages, count), settings)
-    facts, paths = gather(span, retained, settings)
+class Writer:
+    """Has read a span, and writes checkpoints of it."""
 
-    sightings = sightings_of(span)
-    asked = [request.words for request in facts.requests] + texts_of(retained, Origin.USER)
-    candidates = min(budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
-    worths = name_worths(sightings, sightings_of(retained), facts.calls, asked, candidates)
+    def __init__(
+        self, span: Conversation, retained: Conversation, settings: Settings, count: Counter, *, with_refs: bool
+    ) -> None:
+        head = head_length(span)
+        self.span = Conversation(span.messages[head:]) if head else span
+        self.span_tokens = total_tokens(self.span.messages, count)
+        self.ref = span_ref(self.span.messages) if with_refs else None
+        self._retained, self._settings, self._count = retained, settings, count
+        self._layout = layout_for(settings)
+        self._budget = budget_for(self.span_tokens, settings)
+        self._most_chars = _most_chars(self.span, self._layout)
+        self._facts, self._paths = gather(self.span, retained, settings)
+        self._sightings = sightings_of(self.span)
 
-    offers = Offers(layout, settings, count)
-    _offer_facts(offers, facts, span.messages if with_refs else None)
-    offer_narrative(offers, narrative, budget / 3)
-    tree = FileTree(offers, facts)
-    names = names_in_reach(offers, worths, budget)
-    places = still_there(place_names(names, sightings, facts.places, settings.redact), sightings, facts, paths)
-    offer_names(offers, tree, paths, names, places)
+    @property
+    def has_ample_room(self) -> bool:
+        """If so, `write` will not refuse."""
+        return room_for(self._budget, self._most_chars) >= AMPLE_ROOM
 
-    ref = span_ref(span.messages) if with_refs else None
-    footer = footer_for(settings.language, facts.earlier_calls + facts.calls, ref, is_brief=budget < ROOM_FOR_FRILLS)
-    text = fit(offers, worths, budget, _most_chars(span, layout), footer)
-    kept, dropped = offers.close()
-    return Checkpoint(text, round(count(text)), kept, dropped, retention(keywords(span), text))
+    def write(self, narrative: str | None = None) -> Checkpoint:
+        """`narrative` is a model's account of the span, which gets up to a third of the budget."""
+        facts, budget = self._facts, self._budget
+        offers = Offers(self._layout, self._settings, self._count)
+        _offer_facts(offers, facts, self.span.messages if self.ref else None)
+        offer_narrative(offers, narrative, budget / 3)
+        worths = self._name_worths()
+        self._offer_names(offers, worths)
+
+        calls = facts.earlier_calls + facts.calls
+        footer = footer_for(self._settings.language, calls, self.ref, is_brief=budget < ROOM_FOR_FRILLS)
+        text = fit(offers, worths, budget, self._most_chars, footer)
+        kept, dropped = offers.close()
+        return Checkpoint(text, round(self._count(text)), kept, dropped, retention(keywords(self.span), text))
+
+    def _name_worths(self) -> dict[str, float]:
+        asked = [request.words for request in self._facts.requests] + texts_of(self._retained, Origin.USER)
+        candidates = min(self._budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
+        return name_worths(self._sightings, sightings_of(self._retained), self._facts.calls, asked, candidates)
+
+    def _offer_names(self, offers: Offers, worths: dict[str, float]) -> None:
+        facts, paths, sightings = self._facts, self._paths, self._sightings
+        tree = FileTree(offers, facts)
+        names = names_in_reach(offers, worths, self._budget)
+        places = place_names(names, sightings, facts.places, self._settings.redact)
+        offer_names(offers, tree, paths, names, still_there(places, sightings, facts, paths))
 
 
 def _offer_facts(offers: Offers, facts: Facts, archived: list[Message] | None) -> None:

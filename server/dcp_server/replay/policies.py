@@ -6,7 +6,7 @@ from collections.abc import Callable
 import attrs
 
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import Checkpoint, write_checkpoint
+from dcp_server.checkpoint.write import Checkpoint, Writer
 from dcp_server.conversation.model import Call, Conversation, Message, Result
 from dcp_server.conversation.tokens import Counter, part_tokens
 from dcp_server.dialects.base import Dialect
@@ -105,7 +105,7 @@ class Compacting(Untouched):
             self.history.compact(compaction.replacement)
 
     def _write(self, span: Conversation, tail: Conversation, settings: Settings) -> Checkpoint:
-        return write_checkpoint(span, tail, settings, self.terms.count, with_refs=settings.archive)
+        return Writer(span, tail, settings, self.terms.count, with_refs=settings.archive).write()
 
 
 class Dcp(Compacting):

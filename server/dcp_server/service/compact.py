@@ -3,7 +3,7 @@
 from dcp_protocol.compaction import CompactParams, EditsResult
 from dcp_protocol.errors import InvalidParams
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import Checkpoint
+from dcp_server.checkpoint.write import Checkpoint, Writer
 from dcp_server.conversation.model import Conversation
 from dcp_server.conversation.tokens import total_tokens
 from dcp_server.policy import Compaction, Policy, limits_for
@@ -27,11 +27,8 @@ def compact(context: Context, params: CompactParams) -> EditsResult:
     written: list[Written] = []
 
     def write(span: Conversation, tail: Conversation, within: Settings) -> Checkpoint:
-        written.append(
-            checkpoint_for(
-                context, span, tail, within, dialect=view.dialect, with_refs=settings.archive, dry_run=params.dry_run
-            )
-        )
+        writer = Writer(span, tail, within, context.counter(within), with_refs=settings.archive)
+        written.append(checkpoint_for(context, writer, within, view.dialect, params.dry_run))
         return written[-1].checkpoint
 
     policy = Policy(

@@ -7,10 +7,7 @@ import attrs
 from dcp_protocol.compaction import SummarizeParams, SummarizeResult, TextBlock
 from dcp_protocol.report import Scope
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import Checkpoint, write_checkpoint
-from dcp_server.conversation.cuts import head_length
-from dcp_server.conversation.model import Conversation, span_ref
-from dcp_server.conversation.tokens import total_tokens
+from dcp_server.checkpoint.write import Checkpoint, Writer
 from dcp_server.dialects.base import Dialect
 from dcp_server.dialects.registry import DIALECTS
 from dcp_server.report import build_report
@@ -31,29 +28,19 @@ class Written:
         return self.model != _DETERMINISTIC
 
 
-def checkpoint_for(
-    context: Context,
-    span: Conversation,
-    retained: Conversation,
-    settings: Settings,
-    *,
-    dialect: Dialect,
-    with_refs: bool,
-    dry_run: bool = False,
-) -> Written:
+def checkpoint_for(context: Context, writer: Writer, settings: Settings, dialect: Dialect, dry_run: bool) -> Written:
     """Stores nothing and counts nothing."""
-    write = partial(write_checkpoint, span, retained, settings, context.counter(settings), with_refs=with_refs)
-    plain = write()
+    plain = writer.write()
     if dry_run or not settings.enable_summary:
         return Written(plain)
     from dcp_server.service.model_engine.account import account_of
     from dcp_server.service.model_engine.failure import NoAccount
 
     try:
-        account = account_of(context, span, dialect, settings)
+        account = account_of(context, writer.span, dialect, settings)
     except NoAccount as failure:
         return Written(plain, warnings=(failure.warning(settings),))
-    narrated = write(narrative=account.text)
+    narrated = writer.write(account.text)
     if narrated.text == plain.text:
         return Written(plain, warnings=(NoAccount("no room").warning(settings),))
     return Written(narrated, account.provider, account.model)
@@ -64,19 +51,20 @@ def summarize(context: Context, params: SummarizeParams) -> SummarizeResult:
     span = context.reader.read(params.dialect, params.messages)
     retained = context.reader.read(params.dialect, params.retained or [], "$.retained")
     archived_as = params.conversation_id if settings.archive else None
-    with_refs = archived_as is not None
-    written = checkpoint_for(
-        context, span, retained, settings, dialect=DIALECTS[params.dialect], with_refs=with_refs, dry_run=params.dry_run
-    )
-
-    context.raise_if_cancelled()
-    replaced = span.messages[head_length(span) :]
-    if archived_as is not None and not params.dry_run:
-        context.archive.keep_span(archived_as, params.dialect, replaced)
-        context.archive.adopt(archived_as, retained)
+    writer = Writer(span, retained, settings, context.counter(settings), with_refs=archived_as is not None)
+    write = partial(checkpoint_for, context, writer, settings, DIALECTS[params.dialect], params.dry_run)
+    if archived_as is None or params.dry_run:
+        written = write()
+        context.raise_if_cancelled()
+    else:
+        # What may yet be refused, or wait for a model, is written before anything is stored.
+        early = None if writer.has_ample_room and not settings.enable_summary else write()
+        context.raise_if_cancelled()
+        with context.archive.keeping_span(archived_as, params.dialect, writer.span.messages, retained):
+            written = early or write()
         context.after_reply(context.archive.index_some)
 
-    checkpoint, before = written.checkpoint, total_tokens(replaced, context.counter(settings))
+    checkpoint, before, replaced = written.checkpoint, writer.span_tokens, len(writer.span.messages)
     if not params.dry_run:
         used_model = written.used_model
         context.stats.record_compaction(params.conversation_id, before, checkpoint.tokens, used_model=used_model)
@@ -85,8 +73,8 @@ def summarize(context: Context, params: SummarizeParams) -> SummarizeResult:
         before,
         checkpoint.tokens,
         settings,
-        refs=[span_ref(replaced)] if with_refs and not params.dry_run else [],
-        scopes=[Scope(kind="checkpoint", count=len(replaced), tokens_before=before, tokens_after=checkpoint.tokens)],
+        refs=[writer.ref] if writer.ref and not params.dry_run else [],
+        scopes=[Scope(kind="checkpoint", count=replaced, tokens_before=before, tokens_after=checkpoint.tokens)],
         kept=checkpoint.kept,
         dropped=checkpoint.dropped,
         retention=checkpoint.retention,

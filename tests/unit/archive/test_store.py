@@ -164,6 +164,13 @@ def test_forget_says_so_when_a_reader_keeps_the_log_alive(session, local, path, 
     assert b"late_" not in on_disk(local)
 
 
+@pytest.mark.parametrize("limit", [{"maxSummaryTokens": 10}, {"maxSummaryChars": 50}])
+def test_a_long_span_that_is_refused_is_not_stored(session, limit):
+    with pytest.raises(Refusal, match="No checkpoint fits"):
+        session.ask("summarize", session.work(20), settings=limit)
+    assert session.forget()["deleted"] == 0
+
+
 def test_forget_leaves_no_copy_in_the_gaps_of_pages(local):
     """SQLite moves rows when it balances pages, and `secure_delete` does not zero where they stood."""
     archive, chance, live = local.context.archive, random.Random(0), []

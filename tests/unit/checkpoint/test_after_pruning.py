@@ -3,7 +3,7 @@
 import pytest
 
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import write_checkpoint
+from dcp_server.checkpoint.write import Writer
 from dcp_server.conversation.model import Conversation
 from dcp_server.conversation.tokens import calibrated
 from dcp_server.dialects.reader import Reader
@@ -15,9 +15,7 @@ from support.pruning import TAIL, chatter, failing_log, prune, read, shell
 def after_pruning(turn, language):
     pruned, planned = prune(render([user("Start."), turn, *TAIL, BULK]), settings={"language": language})
     assert planned.rewrites
-    return write_checkpoint(
-        Reader().read("dsh", pruned), Conversation([]), Settings(), calibrated, with_refs=False
-    ).text
+    return Writer(Reader().read("dsh", pruned), Conversation([]), Settings(), calibrated, with_refs=False).write().text
 
 
 pytestmark = pytest.mark.parametrize("language", ["en", "zh"])

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from dcp_protocol.errors import Reason, Refusal
 from dcp_server.checkpoint.footer import own_ref
+from dcp_server.checkpoint.write import AMPLE_ROOM
 from dcp_server.conversation.refs import REF
 from support.checkpoints import again, section, text_of, write
 from support.conversations import SHAPES, assistant, step, user
+from support.hostile import POSITIONS, hostile
 from support.strategies import conversations
 
 HEADINGS = [
@@ -53,6 +55,18 @@ def test_the_budget_is_hard_and_well_used(budget):
     assert "第 39 个模块" in written.text or "第 0 个模块" in written.text
     assert written.kept["latest request"] == 1
     assert written.dropped["error"] > 0
+
+
+@pytest.mark.parametrize("position", POSITIONS)
+def test_a_writer_with_ample_room_does_not_refuse(position):
+    """Its span is stored meanwhile. Emoji cost the most tokens a character."""
+    written = write([POSITIONS[position](hostile("emoji", 3000))], max_summary_tokens=AMPLE_ROOM, with_refs=True)
+    assert written.tokens <= AMPLE_ROOM
+
+
+def test_names_fill_the_room_that_the_facts_leave():
+    listing = step("glob", {"pattern": "*.py"}, "\n".join(f"src/module_{n}.py" for n in range(60)))
+    assert write([user("Look around."), listing], max_summary_tokens=400).tokens > 370
 
 
 def test_the_caps_are_hard():

@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 
 from dcp_protocol.errors import Refusal
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import write_checkpoint
+from dcp_server.checkpoint.write import Writer
 from dcp_server.conversation.model import Attachment, Call, Conversation, Origin, Result, Text
 from dcp_server.conversation.tokens import ESTIMATES
 from dcp_server.dialects.reader import Reader
@@ -40,9 +40,7 @@ def meaning(conversation):
 
 def checkpoint_text(conversation):
     try:
-        return write_checkpoint(
-            conversation, Conversation([]), Settings(), ESTIMATES["calibrated"], with_refs=False
-        ).text
+        return Writer(conversation, Conversation([]), Settings(), ESTIMATES["calibrated"], with_refs=False).write().text
     except Refusal as refusal:
         return refusal.reason
 
