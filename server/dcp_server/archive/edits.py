@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
+from sqlite3 import Connection
 from typing import NamedTuple
 
 from dcp_server.archive.database import Database
@@ -92,9 +93,12 @@ class EditLog:
         with self._database.transaction() as db:
             return {words for (words,) in db.execute("SELECT wording FROM restored WHERE holder = ?", (self._holder,))}
 
-    def transaction(self) -> AbstractContextManager[object]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """Makes the writes of a block one commit."""
         return self._database.transaction(write=True)
+
+    def committing(self, db: Connection) -> AbstractContextManager[None]:
+        return self._database.committing(db)
 
     def add(self, edits: list[tuple[Issued, Message]]) -> None:
         columns = ("holder", "replacement", *Issued._fields)

@@ -24,6 +24,8 @@ class Mark(NamedTuple):
 
 @once
 def marks_in(message: Message) -> list[Mark]:
+    if b"dcp:" not in message.encoded:
+        return []
     summaries = [part.text for part in message.parts if type(part) is Text and part.origin is Origin.CHECKPOINT]
     checkpoints = [Mark(ref, True) for ref in map(own_ref, summaries) if ref]
     return checkpoints + [Mark(ref, False) for ref in stub_refs(message)]

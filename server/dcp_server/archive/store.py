@@ -221,7 +221,7 @@ class Archive:
     ) -> None:
         """Ties the checkpoints and stubs among newly stored messages to their originals."""
         messages = history.messages
-        new = [at for at in positions if messages[at].ref in newly_held and b"dcp:" in messages[at].encoded]
+        new = [at for at in positions if messages[at].ref in newly_held]
         originals = self.originals(conversation_id, history, new)
         for at, found in originals.items():
             _link(db, messages[at].ref, [item.ref for item in found])

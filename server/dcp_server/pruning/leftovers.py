@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import filterfalse, islice
 
 import attrs
 
@@ -21,8 +21,9 @@ from dcp_server.pruning.wording import say
 
 _CONTEXT_CHARS = 100
 _CALL_CHARS = 400
-_NOT_IN_PATH = b"\"'`()<>{},;:=|*\t\r\n"
+_NOT_IN_PATH = b"\"'`()<>{},;:=|*\t\r\n\v\f"
 _ONLY_PATHS = bytes.maketrans(_NOT_IN_PATH + b"\\", b" " * len(_NOT_IN_PATH) + b"/")
+_FROM_SLASH = re.compile(rb"/[^ ]*+")
 _PATH = re.compile(r"[\w.~@/\[\]+-]{1,200}\.[a-z][a-z0-9]{0,7}")
 _ESCAPED_SPACE = re.compile(r"\\(?<!\\\\)[nrt]")
 _WIDE_PUNCTUATION = re.compile(r"[\u3000-\u3002\u3008-\u3011“”（），：；！？]")
@@ -52,6 +53,14 @@ def _marked_first(names: list[str]) -> list[str]:
 class _Leftovers:
     paths: dict[str, str]  # by file name
     names: list[str] = attrs.field(converter=_marked_first)
+    is_mixed: bool = False  # with ids, versions and hyphenated words, which are sorted out only as far as needed
+
+    def telling_names(self) -> Iterable[str]:
+        return filter(_is_identifier_or_file, self.names) if self.is_mixed else self.names
+
+
+def _is_identifier_or_file(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(name)) or is_file_name(name)
 
 
 class Namer:
@@ -65,7 +74,7 @@ class Namer:
         found = _leftovers(result, call, self._style, self._reach.scanned_chars)
         most = min(self._reach.most_names, 4 + len(result.text) // self._reach.chars_a_name)
         paths = tuple(found.paths[name] for name in self._unseen(found.paths, stub, most))
-        names = self._unseen(found.names, stub, most)
+        names = self._unseen(found.telling_names(), stub, most)
         return _with_names(stub, result, call, self._style, paths, names) if paths or names else stub
 
     def _unseen(self, names: Iterable[str], stub: Stub, most: int) -> tuple[str, ...]:
@@ -119,8 +128,8 @@ def _leftovers(result: Result, call: Call, style: Style, scanned_chars: int) -> 
     if files and all(map(is_prose, files)):
         return _Leftovers(_paths(text), names_in(" ".join(text.split("`")[1::2])))
     asked = names_in(output.action.subject[:_CALL_CHARS])  # the call stays, and names these
-    names = [name for name in names_in(text) if _IDENTIFIER.fullmatch(name) or is_file_name(name)]
-    return _Leftovers(_paths(text), [name for name in names if name not in asked])
+    names = filterfalse(set(asked).__contains__, names_in(text))
+    return _Leftovers(_paths(text), list(names), is_mixed=True)
 
 
 def _called(code: str) -> list[str]:
@@ -129,10 +138,8 @@ def _called(code: str) -> list[str]:
 
 
 def _paths(text: str) -> dict[str, str]:
-    if not text.isascii():
-        text = _WIDE_PUNCTUATION.sub(" ", text)
-    words = text.encode("utf-8", "replace").translate(_ONLY_PATHS).split()
-    candidates = dict.fromkeys([word for word in words if 47 in word and not word.startswith(b"//")])  # 47 is "/"
-    return {
-        base_name(path): path for path in filter(_PATH.fullmatch, [word.decode().rstrip(".") for word in candidates])
-    }
+    data = text.encode("utf-8", "replace").translate(_ONLY_PATHS)
+    slashed = [data[data.rfind(b" ", 0, found.start()) + 1 : found.end()] for found in _FROM_SLASH.finditer(data)]
+    words = _WIDE_PUNCTUATION.sub(" ", b" ".join(dict.fromkeys(slashed)).decode()).split(" ")
+    candidates = [word.rstrip(".") for word in words if "/" in word and not word.startswith("//")]
+    return {path.rpartition("/")[2]: path for path in filter(_PATH.fullmatch, candidates)}

@@ -52,6 +52,7 @@ class View:
         self.dialect = DIALECTS[params.dialect]
         self.sent = context.reader.read(params.dialect, params.messages)
         self._pieces = [Piece(at, at + 1, message) for at, message in enumerate(self.sent.messages)]
+        self._retention: float | None = None  # measured while the disk commits
         self._log = None
         if params.conversation_id is not None:
             self._log = context.archive.edit_log(params.conversation_id, on_disk=settings.archive)
@@ -72,7 +73,7 @@ class View:
             return
         self._context.raise_if_cancelled()
         archive = self._context.archive
-        with self._log.transaction():
+        with self._log.transaction() as db:
             if self._archives:
                 positions = [rewrite.at for rewrite in rewrites]
                 archive.keep_stubbed(self._conversation_id, self.dialect.name, self.history, positions)
@@ -83,6 +84,8 @@ class View:
             self._log.add(
                 [(issued(self.sent, *piece[:3], ref, piece.message is checkpoint), piece.message) for piece, ref in new]
             )
+            with self._log.committing(db):
+                self._retention = self._measure_retention()
         self._context.reader.expect(self.dialect.name, [piece.message for piece, _ in new])
         self._context.after_reply(archive.index_some)
 
@@ -111,6 +114,9 @@ class View:
         return [piece.ref for piece in self._pieces if piece.ref] if self._archives else []
 
     def retention(self) -> float | None:
+        return self._retention or self._measure_retention()
+
+    def _measure_retention(self) -> float | None:
         """Of the whole history, since what is left untouched keeps keywords in view too."""
         wanted, messages = keywords(self.history), self.messages()
         still_used = set(wanted).intersection(chain.from_iterable(map(names_used, messages)))
