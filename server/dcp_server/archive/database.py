@@ -82,7 +82,7 @@ class Database:
 
     @contextmanager
     def committing(self, db: sqlite3.Connection) -> Iterator[None]:
-        """Ends the open transaction during the block, which can work while the disk does. It must leave `db` alone."""
+        """The last step of an outermost transaction. The block runs while the disk works, and must leave `db` alone."""
         with ThreadPoolExecutor(1) as thread:
             committed = thread.submit(db.commit)
             yield

@@ -11,8 +11,6 @@ from dcp_server.conversation.tokens import utf16_length
 
 ROOM_FOR_FRILLS = 200  # tokens below which empty sections give way to facts, and the hint on recall is left out
 _SHARED = 0.2  # an item bears only part of its parents' cost, since its siblings can follow for free
-_CHARS_A_TOKEN = 3.5  # in a name
-_OVERBOOKING = 1.15  # some names find no place, and other items show some for free
 _GIVE_UP = 40  # items in a row that did not fit
 
 
@@ -43,20 +41,6 @@ def fit(offers: Offers, name_worth: dict[str, float], budget: int, most_chars: i
             chosen[-1].chosen = False
             excess -= chosen.pop().tokens
     raise Refusal(Reason.TOO_SMALL, "No checkpoint fits: the span is too short to shrink, or the budget is too small.")
-
-
-def names_in_reach(offers: Offers, name_worth: dict[str, float], budget: int) -> list[str]:
-    """Those that a rough choice takes. Placing and pricing the others would be in vain."""
-    if offers.layout.most_items:  # what a full section turns away leaves room that this cannot foresee
-        return list(name_worth)
-    bids = [(worth, len(name) / _CHARS_A_TOKEN + 1, name) for name, worth in name_worth.items()]
-    bids += [(item.worth, item.tokens, "") for item in offers.items if item.worth]
-    taken, room = set(), budget * _OVERBOOKING
-    for _, tokens, name in sorted(bids, key=lambda bid: bid[0] / bid[1], reverse=True):
-        if tokens <= room:
-            room -= tokens
-            taken.add(name)
-    return list(filter(taken.__contains__, name_worth))
 
 
 def _is_bare(item: Item) -> bool:

@@ -29,7 +29,8 @@ _PASTED = re.compile(
     )""",
     re.VERBOSE,
 )
-_DECORATION = re.compile(r"\*\*|^#{1,6} |^-{3,}$|^</?[\w-]{1,40}>$", re.MULTILINE)
+_DECORATION = re.compile(r"\*\*|^#{1,6} |^-{3,}$", re.MULTILINE)
+_WRAPPED = re.compile(r"<([\w-]{1,40})>\r?\n(.*)\n</\1>", re.DOTALL)
 _CODE_MARK = re.compile(r"[{}\[\]()<>=;|\\/_:0-9]")
 
 
@@ -74,6 +75,8 @@ def passages_of(words: Text, hide_secrets: bool, head: int = _HEAD, tail: int = 
     """Of a long text, only those in its first `head` and last `tail` characters."""
     text = redact(words.text) if hide_secrets else words.text
     split = _passages if words.origin in (Origin.USER, Origin.DELEGATED) else _undecorated_passages
+    if words.origin is Origin.ASSISTANT and (wrapped := _WRAPPED.fullmatch(text)):
+        text = wrapped[2]
     if len(text) <= head + tail:
         return split(text, 0, False)
     opening = split(text[: break_before(text, head)], 0, False)

@@ -24,7 +24,8 @@ _IN_A_FILE = ("document", "touched", "definition")
 _API_CALLS = ("gh api ", "glab api ")  # their paths are addresses
 _SHOW_REAL_PATHS = ("listing", "matches", "diff", "command")
 
-_PATH_BACKWARDS = re.compile(r"[\w@~$%+./\\\[\]-]*(?::[A-Za-z]+(?!\w))?")
+# A folder's whole name may stand in brackets, as a route group's does: `app/(shop)/cart`.
+_PATH_BACKWARDS = re.compile(r"(?:[\w@~$%+./\\\[\]-]++|(?<=[/\\])\)[\w.-]++\((?![\w$)]))*+(?::[A-Za-z]+(?!\w))?")
 _ADDRESS_BACKWARDS = re.compile(r"""[^\s"'(),:]*/(?:/|\d{2,5}):""")  # after a scheme or a port
 # Spaces belong to a path only after a sure start: a drive, a quote, or a folder and a backslash that open the line.
 _SPACED_PATH = re.compile(
@@ -73,7 +74,7 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
             return _beside_step(name, name, sighting) if is_file and attempt else None
         if hide_secrets and is_secret(name, at, sighting):
             return None
-        if path := _path_ending_at(text, at, name):
+        if path := _path_ending_at(text, at, name, is_listed=source == "listing"):
             return _in_tree(name, path, sighting, is_file)
         if not is_file and (spelling := _as_code(name, text, at, source)):
             return _beside_step(name, spelling, sighting)
@@ -102,14 +103,14 @@ def _find(text: str, name: str, start: int) -> int:
     return at
 
 
-def _path_ending_at(text: str, at: int, name: str) -> str | None:
+def _path_ending_at(text: str, at: int, name: str, is_listed: bool) -> str | None:
     if text[at - 1 : at] not in _SLASHES and not text.startswith(_SLASHES, at + len(name)):
         return None
     backwards = text[max(0, at - _REACH) : at][::-1]
     before = found[0][::-1] if (found := _PATH_BACKWARDS.match(backwards)) else ""
     if _ADDRESS_BACKWARDS.match(backwards) or "node_modules" in before or len(before) >= _REACH:
         return None
-    if before.startswith("/") and _follows_expression(text, at - len(before), before):
+    if not is_listed and before.startswith("/") and _follows_expression(text, at - len(before), before):
         return None
     if before and text.endswith(" ", 0, at - len(before)):
         line = text[max(0, at - _REACH) : at].rpartition("\n")[2]

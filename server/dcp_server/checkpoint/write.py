@@ -6,7 +6,7 @@ from dcp_protocol.settings import Settings
 from dcp_server.checkpoint import offer_work
 from dcp_server.checkpoint.deletions import still_there
 from dcp_server.checkpoint.facts import Facts
-from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit, names_in_reach, room_for
+from dcp_server.checkpoint.fit import ROOM_FOR_FRILLS, fit, room_for
 from dcp_server.checkpoint.footer import footer_for
 from dcp_server.checkpoint.gather import gather, texts_of
 from dcp_server.checkpoint.layout import Layout, layout_for
@@ -75,7 +75,7 @@ class Writer:
         _offer_facts(offers, facts, self.span.messages if self.ref else None)
         offer_narrative(offers, narrative, budget / 3)
         worths = self._name_worths()
-        self._offer_names(offers, worths)
+        self._offer_names(offers, list(worths))
 
         calls = facts.earlier_calls + facts.calls
         footer = footer_for(self._settings.language, calls, self.ref, is_brief=budget < ROOM_FOR_FRILLS)
@@ -88,12 +88,10 @@ class Writer:
         candidates = min(self._budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
         return name_worths(self._sightings, sightings_of(self._retained), self._facts.calls, asked, candidates)
 
-    def _offer_names(self, offers: Offers, worths: dict[str, float]) -> None:
+    def _offer_names(self, offers: Offers, names: list[str]) -> None:
         facts, paths, sightings = self._facts, self._paths, self._sightings
-        tree = FileTree(offers, facts)
-        names = names_in_reach(offers, worths, self._budget)
         places = place_names(names, sightings, facts.places, self._settings.redact)
-        offer_names(offers, tree, paths, names, still_there(places, sightings, facts, paths))
+        offer_names(offers, FileTree(offers, facts), paths, names, still_there(places, sightings, facts, paths))
 
 
 def _offer_facts(offers: Offers, facts: Facts, archived: list[Message] | None) -> None:

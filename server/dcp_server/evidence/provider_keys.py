@@ -37,8 +37,7 @@ _MARKED_KEYS = {
     r"\d{8,10}:AA": r"[\w-]{30,}",
     "eyJ": r"[\w-]{8,}+(?:\.[\w-]*+){0,4}",
 }
-# The end of a long run is sign enough, and counting all of it would multiply the scanner's states.
-KEY_START = re.sub(r"\{\d+(?:,\d+)?\}", "{8}", "|".join(_PLAIN_KEYS | _MARKED_KEYS))
+KEY_START = "|".join(_PLAIN_KEYS | _MARKED_KEYS)
 _PROVIDER_KEY = re.compile(
     r"(?:(?<![\dA-Za-z])|(?<=\\[nrt])|(?<=%[23][\dA-F])|(?<=bot))"
     f"(?:(?P<plain>{'|'.join(map(''.join, _PLAIN_KEYS.items()))})|{'|'.join(map(''.join, _MARKED_KEYS.items()))})",

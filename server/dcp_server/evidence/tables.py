@@ -3,7 +3,7 @@
 import re
 
 # A row of Get-ChildItem: its mode, date, time and size stand before the name.
-CHILD_ITEM = r"[dl-][a-z-]{4,5} [^\n]{0,40}?\d:\d\d(?::\d\d)?+(?: [AP]M)? ++(?:\d++ )?"
+CHILD_ITEM = r"[dl-][arhsl-]{4,5} [^\n]{0,40}?\d:\d\d(?::\d\d)?+(?: [AP]M)? ++(?:\d++ )?"
 
 _PATH_COLUMNS = ("FullName", "Path", "RelativePath", "Name", "Filename", "FileName")
 _WIDEST_TABLE = 1000

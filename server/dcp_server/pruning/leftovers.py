@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import filterfalse, islice
+from itertools import islice
 
 import attrs
 
@@ -53,14 +53,6 @@ def _marked_first(names: list[str]) -> list[str]:
 class _Leftovers:
     paths: dict[str, str]  # by file name
     names: list[str] = attrs.field(converter=_marked_first)
-    is_mixed: bool = False  # with ids, versions and hyphenated words, which are sorted out only as far as needed
-
-    def telling_names(self) -> Iterable[str]:
-        return filter(_is_identifier_or_file, self.names) if self.is_mixed else self.names
-
-
-def _is_identifier_or_file(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(name)) or is_file_name(name)
 
 
 class Namer:
@@ -74,7 +66,7 @@ class Namer:
         found = _leftovers(result, call, self._style, self._reach.scanned_chars)
         most = min(self._reach.most_names, 4 + len(result.text) // self._reach.chars_a_name)
         paths = tuple(found.paths[name] for name in self._unseen(found.paths, stub, most))
-        names = self._unseen(found.telling_names(), stub, most)
+        names = self._unseen(found.names, stub, most)
         return _with_names(stub, result, call, self._style, paths, names) if paths or names else stub
 
     def _unseen(self, names: Iterable[str], stub: Stub, most: int) -> tuple[str, ...]:
@@ -128,8 +120,8 @@ def _leftovers(result: Result, call: Call, style: Style, scanned_chars: int) -> 
     if files and all(map(is_prose, files)):
         return _Leftovers(_paths(text), names_in(" ".join(text.split("`")[1::2])))
     asked = names_in(output.action.subject[:_CALL_CHARS])  # the call stays, and names these
-    names = filterfalse(set(asked).__contains__, names_in(text))
-    return _Leftovers(_paths(text), list(names), is_mixed=True)
+    names = [name for name in names_in(text) if _IDENTIFIER.fullmatch(name) or is_file_name(name)]
+    return _Leftovers(_paths(text), [name for name in names if name not in asked])
 
 
 def _called(code: str) -> list[str]:

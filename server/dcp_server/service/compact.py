@@ -60,7 +60,7 @@ def compact(context: Context, params: CompactParams) -> EditsResult:
         scopes=[*view.earlier_scopes(), *compaction.scopes],
         kept=replacement.checkpoint.kept if replacement else None,
         dropped=replacement.checkpoint.dropped if replacement else None,
-        retention=view.retention() if compaction.scopes else None,
+        retention=view.retention if compaction.scopes else None,
         warnings=[*warnings, *overflow(after, limits.threshold, settings)],
     )
     return EditsResult(edits=[] if params.dry_run else view.edits(), report=report)

@@ -36,7 +36,7 @@ def prune(context: Context, params: PruneParams) -> EditsResult:
         settings,
         refs=view.refs(),
         scopes=[*view.earlier_scopes(), *planned.scopes],
-        retention=view.retention() if planned.rewrites else None,
+        retention=view.retention if planned.rewrites else None,
         warnings=overflow(planned.tokens_after, params.target_tokens, settings),
     )
     return EditsResult(edits=view.edits(), report=report)

@@ -57,11 +57,12 @@ def summarize(context: Context, params: SummarizeParams) -> SummarizeResult:
         written = write()
         context.raise_if_cancelled()
     else:
-        # What may yet be refused, or wait for a model, is written before anything is stored.
-        early = None if writer.has_ample_room and not settings.enable_summary else write()
+        # A refused request stores nothing, and neither does one that is cancelled while a model writes.
+        must_write_first = settings.enable_summary or not writer.has_ample_room
+        first = write() if must_write_first else None
         context.raise_if_cancelled()
         with context.archive.keeping_span(archived_as, params.dialect, writer.span.messages, retained):
-            written = early or write()
+            written = first or write()
         context.after_reply(context.archive.index_some)
 
     checkpoint, before, replaced = written.checkpoint, writer.span_tokens, len(writer.span.messages)

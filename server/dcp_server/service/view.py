@@ -1,6 +1,7 @@
 """A history as the model sees it: the messages as sent, with the edits that were issued for them before."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -52,7 +53,6 @@ class View:
         self.dialect = DIALECTS[params.dialect]
         self.sent = context.reader.read(params.dialect, params.messages)
         self._pieces = [Piece(at, at + 1, message) for at, message in enumerate(self.sent.messages)]
-        self._retention: float | None = None  # measured while the disk commits
         self._log = None
         if params.conversation_id is not None:
             self._log = context.archive.edit_log(params.conversation_id, on_disk=settings.archive)
@@ -85,7 +85,7 @@ class View:
                 [(issued(self.sent, *piece[:3], ref, piece.message is checkpoint), piece.message) for piece, ref in new]
             )
             with self._log.committing(db):
-                self._retention = self._measure_retention()
+                _ = self.retention  # measured while the disk works
         self._context.reader.expect(self.dialect.name, [piece.message for piece, _ in new])
         self._context.after_reply(archive.index_some)
 
@@ -113,10 +113,8 @@ class View:
     def refs(self) -> list[str]:
         return [piece.ref for piece in self._pieces if piece.ref] if self._archives else []
 
+    @cached_property
     def retention(self) -> float | None:
-        return self._retention or self._measure_retention()
-
-    def _measure_retention(self) -> float | None:
         """Of the whole history, since what is left untouched keeps keywords in view too."""
         wanted, messages = keywords(self.history), self.messages()
         still_used = set(wanted).intersection(chain.from_iterable(map(names_used, messages)))

@@ -66,9 +66,10 @@ def _decoded(data: bytes, warnings: list[str]) -> str:
 def _lines(text: str, warnings: list[str]) -> list[object]:
     records: list[object] = []
     unreadable = []
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")  # splitlines() would part strings at U+2028
+    # Not splitlines(): U+2028 and U+0085 stand raw inside strings.
+    lines = text.split("\n" if "\n" in text.strip() else "\r")
     for number, line in enumerate(lines, 1):
-        if not (line := line.strip(" \t\0\ufeff")):
+        if not (line := line.strip(" \t\r\n\0\ufeff")):
             continue
         if record := _record(line):
             records.append(record)

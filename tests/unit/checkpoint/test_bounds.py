@@ -64,9 +64,12 @@ def test_a_writer_with_ample_room_does_not_refuse(position):
     assert written.tokens <= AMPLE_ROOM
 
 
-def test_names_fill_the_room_that_the_facts_leave():
-    listing = step("glob", {"pattern": "*.py"}, "\n".join(f"src/module_{n}.py" for n in range(60)))
-    assert write([user("Look around."), listing], max_summary_tokens=400).tokens > 370
+def test_names_that_one_file_has_no_room_for_do_not_crowd_out_those_of_others():
+    test = "def test_the_cart_of_shop_{}_keeps_its_total_in_case_{}():\n    pass\n"
+    files = ["".join(test.format(file, case) for case in range(45)) for file in range(7)]
+    reads = [step("read", {"path": f"test_{at}.py"}, code) for at, code in enumerate(files)]
+    text = text_of([user("Look around."), *reads])
+    assert [text.count(f"shop_{file}_") for file in range(7)] == [12] * 7
 
 
 def test_the_caps_are_hard():

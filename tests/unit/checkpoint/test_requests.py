@@ -145,3 +145,8 @@ def test_a_reply_is_quoted_without_the_tags_around_it():
     plan = assistant(f"<plan>\n{words}\n</plan>")
     text = text_of([user("How should we count logins?"), plan, user("Now rename the login route."), assistant("Done.")])
     assert line_with(text, "Redis").endswith(f'"{words}"')
+
+
+def test_a_tag_inside_a_reply_is_part_of_its_words():
+    text = text_of([user("Why does the build fail?"), assistant("This tag is missing:\n</project>")])
+    assert "</project>" in section(text, "Current Work")

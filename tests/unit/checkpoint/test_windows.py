@@ -1,5 +1,6 @@
 import pytest
 
+from dcp_server.evidence.listings import plain_paths
 from support.checkpoints import again, line_with, section, text_of
 from support.conversations import step, user
 
@@ -90,3 +91,9 @@ def test_a_folder_that_was_only_visited_is_not_the_working_folder():
 def test_no_name_is_lifted_from_a_column_of_passwords():
     table = "\nUser Password\n---- --------\nbob  Zq81mmN0_c\n"
     assert "Zq81" not in text_of([user("看看"), pwsh("Get-Account | Select-Object User,Password", table)])
+
+
+def test_a_sentence_with_a_time_is_no_row_of_a_table():
+    table = "\n    Directory: C:\\app\n\nMode  LastWriteTime Name\n----  ------------- ----\n"
+    output = f"{table}-a---  2026/1/2 10:15  12 main.py\ndeploy of web/site.py ended at 10:15 today"
+    assert plain_paths(output).splitlines()[-2:] == ["C:\\app\\main.py", "deploy of web/site.py ended at 10:15 today"]

@@ -225,3 +225,10 @@ def test_what_was_seen_in_a_folder_goes_with_it_unless_it_is_seen_again():
 def test_a_path_that_code_puts_together_does_not_start_at_the_root(path):
     search = bash("grep -rn load src", f"src/config.js:4:const limits = load({path})")
     assert line_with(text_of([ASK, search]), "limits.json") == "- src/: config.js (limits.json)"
+
+
+@pytest.mark.parametrize("root", ["app/", "/w/app/", ""])
+def test_a_folder_in_brackets_is_part_of_its_path(root):
+    text = text_of([ASK, step("glob", {"pattern": "**/*.tsx"}, f"{root}(shop)/cart/cart_view.tsx")])
+    assert line_with(text, "cart_view") == f"- `{root}(shop)/cart/`: cart_view.tsx"
+    assert line_with(again(text), "cart_view") == line_with(text, "cart_view")
