@@ -5,6 +5,12 @@ from dcp_server.conversation.model import Result
 from dcp_server.conversation.tokens import Counter
 
 
-def is_over_threshold(result: Result, settings: Settings, count: Counter) -> bool:
+def trims(settings: Settings) -> bool:
     # Without the archive, the model could never get at what it has not seen.
-    return settings.enable_pruning and settings.archive and round(count(result.text)) >= settings.trim_threshold_tokens
+    return settings.enable_pruning and settings.archive
+
+
+def tokens_over_threshold(result: Result, settings: Settings, count: Counter) -> int | None:
+    """The result's size, if that calls for trimming."""
+    tokens = round(count(result.text))
+    return tokens if tokens >= settings.trim_threshold_tokens else None

@@ -15,7 +15,7 @@ from dcp_server.pruning.plan import plan
 from dcp_server.pruning.rules import Rules
 from dcp_server.pruning.shrink import style_of
 from dcp_server.pruning.stubs import stub_text
-from dcp_server.pruning.threshold import is_over_threshold
+from dcp_server.pruning.threshold import tokens_over_threshold, trims
 from dcp_server.pruning.trim import trimmed
 from dcp_server.replay.history import History
 
@@ -142,7 +142,12 @@ class Dcp(Compacting):
 
     def _trimmed(self, result: Result, ref: str) -> str | None:
         settings, count, call = self.terms.settings, self.terms.count, self._calls.pop(result.call_id, None)
-        if call is None or result.images or not is_over_threshold(result, settings, count):
+        if (
+            call is None
+            or result.images
+            or not trims(settings)
+            or tokens_over_threshold(result, settings, count) is None
+        ):
             return None
         stub = trimmed(result, call, style_of(settings, self.terms.rules), count)
         return stub_text(stub, ref) if stub else None

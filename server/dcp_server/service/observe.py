@@ -4,7 +4,7 @@ from dcp_protocol.compaction import ObserveParams, ObserveResult
 from dcp_protocol.report import Scope
 from dcp_protocol.settings import Settings
 from dcp_server.conversation.model import Call, Result
-from dcp_server.pruning.threshold import is_over_threshold
+from dcp_server.pruning.threshold import tokens_over_threshold, trims
 from dcp_server.service.context import Context
 from dcp_server.service.guard import call_of
 
@@ -13,12 +13,14 @@ def observe(context: Context, params: ObserveParams) -> ObserveResult:
     settings, call = context.settings(params.settings), call_of(params.call)
     result = Result(call.id, params.result.text, params.result.is_error)
     context.guard.saw(params.conversation_id, call, result)
-    if not is_over_threshold(result, settings, context.counter(settings)):
+    if not trims(settings) or (before := tokens_over_threshold(result, settings, context.counter(settings))) is None:
         return ObserveResult()
-    return _trim(context, params.conversation_id, call, result, settings)
+    return _trim(context, params.conversation_id, call, result, settings, before)
 
 
-def _trim(context: Context, conversation_id: str, call: Call, result: Result, settings: Settings) -> ObserveResult:
+def _trim(
+    context: Context, conversation_id: str, call: Call, result: Result, settings: Settings, before: int
+) -> ObserveResult:
     from dcp_server.pruning.shrink import style_of
     from dcp_server.pruning.stubs import stub_text
     from dcp_server.pruning.trim import trimmed
@@ -33,7 +35,7 @@ def _trim(context: Context, conversation_id: str, call: Call, result: Result, se
     ref = context.archive.keep_output(conversation_id, call, result)
     context.after_reply(context.archive.index_some)
     text = stub_text(stub, ref)
-    before, after = round(count(result.text)), round(count(text))
+    after = round(count(text))
     context.stats.record_pruning(conversation_id, before - after)
     scope = Scope(kind=stub.kind, count=1, tokens_before=before, tokens_after=after)
     return ObserveResult(text=text, report=build_report("observe", before, after, settings, refs=[ref], scopes=[scope]))
