@@ -4,7 +4,6 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -83,6 +82,8 @@ class Database:
     @contextmanager
     def committing(self, db: sqlite3.Connection) -> Iterator[None]:
         """The last step of an outermost transaction. The block runs while the disk works, and must leave `db` alone."""
+        from concurrent.futures import ThreadPoolExecutor  # it brings logging along, which `recall` has no use for
+
         with ThreadPoolExecutor(1) as thread:
             committed = thread.submit(db.commit)
             yield
