@@ -58,7 +58,7 @@ class Writer:
         self.ref = span_ref(self.span.messages) if with_refs else None
         self._retained, self._settings, self._count = retained, settings, count
         self._layout = layout_for(settings)
-        self._budget = budget_for(self.span_tokens, settings)
+        self.budget = budget_for(self.span_tokens, settings)
         self._most_chars = _most_chars(self.span, self._layout)
         self._facts, self._paths = gather(self.span, retained, settings)
         self._sightings = sightings_of(self.span)
@@ -66,11 +66,11 @@ class Writer:
     @property
     def has_ample_room(self) -> bool:
         """If so, `write` will not refuse."""
-        return room_for(self._budget, self._most_chars) >= AMPLE_ROOM
+        return room_for(self.budget, self._most_chars) >= AMPLE_ROOM
 
     def write(self, narrative: str | None = None) -> Checkpoint:
         """`narrative` is a model's account of the span, which gets up to a third of the budget."""
-        facts, budget = self._facts, self._budget
+        facts, budget = self._facts, self.budget
         offers = Offers(self._layout, self._settings, self._count)
         _offer_facts(offers, facts, self.span.messages if self.ref else None)
         offer_narrative(offers, narrative, budget / 3)
@@ -85,7 +85,7 @@ class Writer:
 
     def _name_worths(self) -> dict[str, float]:
         asked = [request.words for request in self._facts.requests] + texts_of(self._retained, Origin.USER)
-        candidates = min(self._budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
+        candidates = min(self.budget // _TOKENS_A_CANDIDATE, _MOST_CANDIDATES)
         return name_worths(self._sightings, sightings_of(self._retained), self._facts.calls, asked, candidates)
 
     def _offer_names(self, offers: Offers, names: list[str]) -> None:

@@ -134,4 +134,4 @@ def _paths(text: str) -> dict[str, str]:
     slashed = [data[data.rfind(b" ", 0, found.start()) + 1 : found.end()] for found in _FROM_SLASH.finditer(data)]
     words = _WIDE_PUNCTUATION.sub(" ", b" ".join(dict.fromkeys(slashed)).decode()).split(" ")
     candidates = [word.rstrip(".") for word in words if "/" in word and not word.startswith("//")]
-    return {path.rpartition("/")[2]: path for path in filter(_PATH.fullmatch, candidates)}
+    return {base_name(path): path for path in filter(_PATH.fullmatch, candidates)}

@@ -6,7 +6,7 @@ import attrs
 
 from dcp_server.archive.text import plain_text
 from dcp_server.conversation.memo import once
-from dcp_server.conversation.model import Call, Message, Origin, Part, Text, strings_in
+from dcp_server.conversation.model import Call, Message, Origin, Part, Text
 from dcp_server.evidence.keywords import is_short_argument
 from dcp_server.evidence.names import names_in
 
@@ -28,7 +28,7 @@ def requests_in(messages: list[Message]) -> list[Request]:
         added = messages[before:start]
         shown.update(*map(names_shown, added))
         calls = [part for message in messages[start:end] for part in message.parts if type(part) is Call]
-        arguments = strings_in([call.arguments for call in calls])
+        arguments = [argument for call in calls for argument in call.strings]
         used = shown.intersection(names_in(" ".join(filter(is_short_argument, arguments))))
         quoted = shown.intersection(names_in(" ".join(arguments))) - used
         requests.append(Request(added, used, quoted))

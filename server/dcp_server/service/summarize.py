@@ -37,7 +37,7 @@ def checkpoint_for(context: Context, writer: Writer, settings: Settings, dialect
     from dcp_server.service.model_engine.failure import NoAccount
 
     try:
-        account = account_of(context, writer.span, dialect, settings)
+        account = account_of(context, writer, dialect, settings)
     except NoAccount as failure:
         return Written(plain, warnings=(failure.warning(settings),))
     narrated = writer.write(account.text)

@@ -3,9 +3,7 @@
 import attrs
 
 from dcp_protocol.settings import Settings
-from dcp_server.checkpoint.write import budget_for
-from dcp_server.conversation.model import Conversation
-from dcp_server.conversation.tokens import total_tokens
+from dcp_server.checkpoint.write import Writer
 from dcp_server.dialects.base import Dialect
 from dcp_server.evidence.sentences import sentences_of
 from dcp_server.service.context import Context
@@ -25,13 +23,13 @@ class Account:
     model: str
 
 
-def account_of(context: Context, span: Conversation, dialect: Dialect, settings: Settings) -> Account:
+def account_of(context: Context, writer: Writer, dialect: Dialect, settings: Settings) -> Account:
     """Raises NoAccount. Other requests are served while the model writes."""
     endpoint, count = endpoint_for(settings), context.counter(settings)
-    tokens = budget_for(total_tokens(span.messages, count), settings) // 3
+    tokens = writer.budget // 3
     if tokens < _LEAST_TOKENS:
         raise NoAccount("no room")
-    text = span_text(span, dialect, settings, rules_for(context, settings), count, endpoint.key)
+    text = span_text(writer.span, dialect, settings, rules_for(context, settings), count, endpoint.key)
     with context.waiting():
         reply = endpoint.ask(instructions(tokens, settings), text, context.raise_if_cancelled)
     lines = without_secrets(reply.text, endpoint.key).splitlines()
