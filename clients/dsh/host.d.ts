@@ -89,6 +89,8 @@ declare namespace Dsh {
   }
 
   interface Context {
+    root: Context;
+    fiber: { state: number };
     logger: Record<"info" | "warn", (format: string, text: string) => void>;
     agents: { list(): Agent[] };
     sessions: { flush(session: Session): Promise<void> };

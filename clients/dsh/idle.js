@@ -1,5 +1,6 @@
 import { DcpError } from "../node/index.js";
 import { eventsSince } from "./log.js";
+import { isRunning } from "./running.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -24,7 +25,7 @@ export class IdleTriggers {
     this.#compactor = compactor;
     this.#user = user;
     ctx.on("agent/status", ({ agent, status }) => {
-      // A headless run or a subagent ends at this moment, and is gone by the time that this fires.
+      // A headless run or a subagent ends at this moment, and is mostly gone by the time that this fires.
       if (status === "idle") setTimeout(() => this.#check(agent, false), 0).unref();
     });
     ctx.effect(() => () => clearInterval(this.#timer));
@@ -55,7 +56,7 @@ export class IdleTriggers {
 
   /** @param {Dsh.Agent} agent */
   #isIdle(agent) {
-    return agent.status === "idle" && !!this.#ctx.agents?.list().includes(agent);
+    return isRunning(this.#ctx) && agent.status === "idle" && this.#ctx.agents.list().includes(agent);
   }
 
   /**

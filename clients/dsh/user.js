@@ -1,5 +1,6 @@
 import { warnOnce } from "../node/index.js";
 import { notice } from "./log.js";
+import { isRunning } from "./running.js";
 
 /** Speaks to the user. dsh shows its logger nowhere by default, so each line also goes to stderr. */
 export class User {
@@ -29,6 +30,7 @@ export class User {
    * @param {string} [consequence]
    */
   warn(agent, error, consequence) {
+    if (!isRunning(this.#ctx)) return; // leaving is the cause
     this.#toTerminal(error, consequence);
     if (!this.#conversations.has(agent)) {
       /** @type {string[]} */

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,8 @@ from support.dsh import CHECKPOINT, REF, WINDOW, bash, prose, wait_for
 from support.model import OVERFLOW, Reply, call, text_of
 
 pytestmark = pytest.mark.host
+
+EVERY_ROUND = {"id": "dcp", "config": {"roundInterval": 1}}
 
 
 def working(steps, tokens=5000):
@@ -149,11 +152,23 @@ def test_an_idle_trigger(web, settings):
     assert prose("second", 2000) in text  # one of the last `retainRecentRounds` messages
 
 
+def complaints(stderr):
+    return [line for line in stderr.splitlines() if line.startswith("dcp-server") and "Condensed" not in line]
+
+
 def test_an_idle_trigger_does_not_trouble_the_end_of_a_headless_run(dsh):
     dsh.model.play(working(2))
-    stderr = dsh.headless("Audit the ledger.", {"id": "dcp", "config": {"roundInterval": 1}})
-    assert len(dsh.model.requests) == 3
-    assert all("Condensed" in line for line in stderr.splitlines() if line.startswith("dcp-server"))
+    stderr = dsh.headless("Audit the ledger.", EVERY_ROUND)
+    assert len(dsh.model.requests) == 3 and complaints(stderr) == []
+
+
+@pytest.mark.parametrize("method", ["compaction/measure", "compaction/summarize"])
+def test_an_idle_trigger_gives_way_when_dsh_shuts_down_under_it(dsh, method):
+    dsh.model.play(working(2))
+    quitter = {"id": "quitter", "name": str(Path(__file__).with_name("quitter.js")), "config": {"after": method}}
+    stderr = dsh.headless("Audit the ledger.", EVERY_ROUND, {"insert": [quitter]})
+    assert "quitter: engine gone" in stderr
+    assert len(dsh.model.requests) == 3 and complaints(stderr) == []
 
 
 def test_a_policy_that_does_not_fit_the_window_is_reported(web):
