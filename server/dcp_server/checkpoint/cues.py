@@ -68,6 +68,23 @@ DOCUMENT = Cue(
 ADOPTION = Cue(r"\b(?:follow|obey|rules|our|my)\b", "遵守|遵循|按照|我们的|従って|守って")
 ASIDE = Cue(r"\b(?:btw|by the way|from now on|going forward|oh,? and|i (?:want|need|prefer))\b", "顺便|对了|以后")
 NEGATION = _any_of(r"\b(?:not|never|no|avoid|stop|[a-z]{2,6}n['’]t)\b", "不|别|勿|禁|ない")
+FORBIDDING = _any_of(NEGATION.pattern, "forbidden|prohibited|off[- ]limits")
+QUESTION_ENDS = ("?", "？", "吗", "か。")
+# A ban on all changes that is meant for the moment, and the words that end it.
+_NO_CHANGES = r"\b(?:do not|don['’]?t) (?:fix|change|edit|modify|implement|write|touch|code|make)"
+_ANYTHING = "(?:anything|(?:any |the )?(?:code|changes|edits)|any files)"
+HOLD = _any_of(
+    rf"{_NO_CHANGES}(?: {_ANYTHING})? (?:(?:just )?yet|for now|right now)\b",
+    rf"{_NO_CHANGES} {_ANYTHING}[,.;]? (?:but )?(?:just|only) "
+    "(?:analy[sz]e|answer|check|describe|explain|investigate|list|look|plan|read|report|review|tell|validate|verify)",
+    "(?:先|暂时)(?:别|不要)(?:急着)?(?:修?改|写|动手?|实现)(?:任何)?(?:代码|文件|东西)?(?=[，。！,!]|$)",
+    "まだ(?:コードは|何も)?(?:実装|変更|修正)[はを]?しないで",
+)
+GO_AHEAD = Cue(
+    r"(?:^|, |\b(?:please|now|then|ok|okay|yes|let['’]?s(?: try(?: to)?)?) )(?:implement|fix|apply|go ahead)(?:ing)?\b",
+    "(?:开始|可以|直接)(?:修?改|写代码|实现|动手)|(?:改|修复|实现|动手)吧",
+    "(?:実装|修正)して",
+)
 ASK = Cue(
     r"[?？]|\b(?:please|fix|help|why|can you|could you|need|want|task|goal)\b",
     "请|帮|怎么|为什么|需要|任务",

@@ -5,7 +5,8 @@ import re
 from dcp_server.checkpoint.digests import Digest
 from dcp_server.checkpoint.facts import Facts, Note, Request, RequestKind
 from dcp_server.checkpoint.replies import referent
-from dcp_server.checkpoint.rules import add_rules, rules_in
+from dcp_server.checkpoint.rule_changes import add_rules, end_holds
+from dcp_server.checkpoint.rules import rules_in
 from dcp_server.checkpoint.tasks import update_tasks
 from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Call, Origin, Result, Text
@@ -86,6 +87,7 @@ class Dialogue:
         self._facts.requests.append(Request(kind, words, about))
         self._pointers.update(_pointers_in(words))
         if kind in ("request", "answer", "rejection"):
+            end_holds(self._facts.rules, words, self._hide_secrets)
             add_rules(self._facts.rules, rules_in(words, self._hide_secrets))
 
     def _note(self, label: str, words: Text) -> None:

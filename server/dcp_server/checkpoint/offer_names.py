@@ -47,14 +47,15 @@ def offer_names(offers: Offers, tree: FileTree, paths: Paths, names: list[str], 
     """`names` come likeliest first."""
     lines: dict[str, Item] = {}
     whole = cache(paths.of_mention)  # many names share a file
+    paths.note_real(place.where for place in places.values() if place.kind == "file" and not place.otherwise)
     for name in filter(places.__contains__, names):
         place = places[name]
         if place.otherwise and not paths.is_anchored(place.where):
             place = place.otherwise
-        if place.kind == "file":
-            tree.file(whole(place.where))
-        elif place.kind == "folder":
+        if place.kind == "folder" or (place.kind == "file" and paths.is_folder(whole(place.where))):
             tree.folder(f"{whole(place.where)}/")
+        elif place.kind == "file":
+            tree.file(whole(place.where))
         elif place.kind == "symbol":
             entry = tree.file(whole(place.where))
             if len(entry.children) < _BESIDE_FILE and name not in [child.text for child in entry.children]:

@@ -1,6 +1,7 @@
 """Gives a file one path, however the calls and outputs spelled it."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,6 +11,7 @@ from dcp_server.evidence.paths import has_drive, is_absolute
 _DEEPEST = 24
 _FOLDERS_TRIED = 5
 _FEW_FILES = 8
+_CUT = re.compile("[/ ]")  # in running text, a path seems to start after its last space
 
 
 def _is_under(path: str, folder: str) -> bool:
@@ -24,6 +26,7 @@ class Paths:
         self._known: dict[str, str] = {}
         self._by_name: dict[str, str] = {}
         self._by_ending: dict[str, str] = {}
+        self._real_starts: set[str] = set()
         spellings = [_tidy(path) for path in dict.fromkeys(used)]
         self._by_folded: dict[str, str] = {}
         self.root = _named_root(folders, spellings) or _implied_root(spellings)
@@ -60,15 +63,21 @@ class Paths:
 
     def is_anchored(self, path: str) -> bool:
         """Whether a mentioned path starts in a folder that is known to exist."""
+        start = self._start(path)
+        return start in self._by_ending or start in self._real_starts or f"{self.root}/".startswith(f"{start}/")
+
+    def note_real(self, paths: Iterable[str]) -> None:
+        """Of files that were listed or found, and not only named."""
+        self._real_starts.update(map(self._start, paths))
+
+    def _start(self, path: str) -> str:
         path = self.of_call(path)
-        start = "/".join(path.split("/")[: 2 if is_absolute(path) else 1])
-        return start in self._by_ending or f"{self.root}/".startswith(f"{start}/")
+        return "/".join(path.split("/")[: 2 if is_absolute(path) else 1])
 
     def _index(self, folder: str) -> None:
         while folder.strip("/") and self._by_ending.get(folder) != folder and folder.count("/") < _DEEPEST:
             self._by_ending[folder] = folder
-            ending = folder
-            while ending := ending.partition("/")[2]:
+            for ending in (folder[cut.end() :] for cut in _CUT.finditer(folder)):
                 if len(self._by_ending.setdefault(ending, folder)) > len(folder):
                     self._by_ending[ending] = folder
             folder = folder.rpartition("/")[0]

@@ -4,7 +4,8 @@ import posixpath
 import re
 
 from dcp_server.checkpoint.digests import Digest
-from dcp_server.checkpoint.facts import Place
+from dcp_server.checkpoint.facts import Place, PlaceKind
+from dcp_server.checkpoint.mentions import QUOTES, Mention, mention_at
 from dcp_server.checkpoint.secret_names import is_secret
 from dcp_server.checkpoint.sightings import Sighting
 from dcp_server.conversation.memo import once
@@ -14,6 +15,7 @@ from dcp_server.evidence.lines import search_hits
 from dcp_server.evidence.model import Kind
 from dcp_server.evidence.names import is_file_name
 from dcp_server.evidence.paths import is_absolute, resolve
+from dcp_server.evidence.programs import lists_only_files
 
 # The sources that tell best where a name belongs come first.
 _FOR_FILES = "changed opened matches listing diff command failure user report output checkpoint assistant skill"
@@ -23,23 +25,13 @@ _FOR_OTHERS += " report user skill checkpoint assistant"
 _IN_A_FILE = ("document", "touched", "definition")
 _API_CALLS = ("gh api ", "glab api ")  # their paths are addresses
 _SHOW_REAL_PATHS = ("listing", "matches", "diff", "command")
+_RELATIVE = ("./", "../")
 
-# A folder's whole name may stand in brackets, as a route group's does: `app/(shop)/cart`.
-_PATH_BACKWARDS = re.compile(r"(?:[\w@~$%+./\\\[\]-]++|(?<=[/\\])\)[\w.-]++\((?![\w$)]))*+(?::[A-Za-z]+(?!\w))?")
-_ADDRESS_BACKWARDS = re.compile(r"""[^\s"'(),:]*/(?:/|\d{2,5}):""")  # after a scheme or a port
-# Spaces belong to a path only after a sure start: a drive, a quote, or a folder and a backslash that open the line.
-_SPACED_PATH = re.compile(
-    r"""(?:(?<![A-Za-z])[A-Za-z]:|(?<![^\s(=]["'])(?<=["'])[\w.-]++|^[\w.-]++(?=\\))"""
-    r"(?:[\\/]++(?:[\w&+-]++(?: [\w()&+-]++){1,3}+|[\w@~$+.\[\]-]++))++[\\/]++\Z"
-)
-_SLASHES = ("/", "\\")
-_SLASH_RUN = re.compile(r"[\\/]+")
-_NOT_OF_PATH = re.compile(r"^(?:\w\w+:|[\[\]+-]+|[ab]/)")
-_QUOTES = ("`", "'", '"')
-_OPENS_CODE = (*_QUOTES, "=", "/")
+_OPENS_CODE = (*QUOTES, "=", "/")
 _WORD_CHARACTER = re.compile(r"\w", re.ASCII)
+_MORE_OF_A_WORD = re.compile(r"[.-]*\w", re.ASCII)
+_MORE_OF_A_WORD_OR_CALL = re.compile(r"[.-]*\w|\((?!\d)", re.ASCII)  # `reply.json()`, but not `a.ts(3,1)`
 _RECURSIVE = re.compile(r"\btree\b|-\w*R|\*\*|-recurse")
-_REACH = 240
 _TRIES = 3  # occurrences of a name that are looked at in one text
 
 
@@ -69,16 +61,20 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
     if source in ("changed", "opened"):
         return _in_used_path(name, sighting, is_file)
     text, at = sighting.searched, -1
+    doubtful = None
     for attempt in range(_TRIES):
         if (at := _find(text, name, at + 1)) < 0:
-            return _beside_step(name, name, sighting) if is_file and attempt else None
+            return doubtful or (_beside_step(name, name, sighting) if is_file and attempt else None)
         if hide_secrets and is_secret(name, at, sighting):
             return None
-        if path := _path_ending_at(text, at, name, is_listed=source == "listing"):
-            return _in_tree(name, path, sighting, is_file)
-        if not is_file and (spelling := _as_code(name, text, at, source)):
+        if mention := mention_at(text, at, name, source == "matches" or _is_of_files(sighting)):
+            place = _in_tree(name, mention, sighting, is_file)
+            if not _is_in_content(mention, source):
+                return place
+            doubtful = doubtful or place  # the file itself may follow
+        elif not is_file and (spelling := _as_code(name, text, at, source)):
             return _beside_step(name, spelling, sighting)
-    return _beside_step(name, name, sighting) if is_file else None
+    return doubtful or (_beside_step(name, name, sighting) if is_file else None)
 
 
 def _in_used_path(name: str, sighting: Sighting, is_file: bool) -> Place | None:
@@ -96,32 +92,19 @@ def _between_slashes(sighting: Sighting) -> str:
 
 def _find(text: str, name: str, start: int) -> int:
     """Where the name stands as a word of its own."""
+    goes_on = _MORE_OF_A_WORD_OR_CALL if is_file_name(name) else _MORE_OF_A_WORD
     while (at := text.find(name, start)) >= 0:
-        if not (at and _WORD_CHARACTER.match(text, at - 1)) and not _WORD_CHARACTER.match(text, at + len(name)):
+        if not (at and _WORD_CHARACTER.match(text, at - 1)) and not goes_on.match(text, at + len(name)):
             break
         start = at + len(name)
     return at
 
 
-def _path_ending_at(text: str, at: int, name: str, is_listed: bool) -> str | None:
-    if text[at - 1 : at] not in _SLASHES and not text.startswith(_SLASHES, at + len(name)):
-        return None
-    backwards = text[max(0, at - _REACH) : at][::-1]
-    before = found[0][::-1] if (found := _PATH_BACKWARDS.match(backwards)) else ""
-    if _ADDRESS_BACKWARDS.match(backwards) or "node_modules" in before or len(before) >= _REACH:
-        return None
-    if not is_listed and before.startswith("/") and _follows_expression(text, at - len(before), before):
-        return None
-    if before and text.endswith(" ", 0, at - len(before)):
-        line = text[max(0, at - _REACH) : at].rpartition("\n")[2]
-        if ("\\" in before or '"' in line or ":/" in line) and (spaced := _SPACED_PATH.search(line)):
-            before = spaced[0]
-    return _NOT_OF_PATH.sub("", _SLASH_RUN.sub("/", before) if "\\" in before else before) + name
-
-
-def _follows_expression(text: str, start: int, folders: str) -> bool:
-    """In `${dir}/out/a.json` or `dir + "/a.json"`, the first slash is not the root."""
-    return text.endswith(("}", ")", "*"), 0, start) or (folders == "/" and text.endswith(_QUOTES, 0, start))
+@once
+def _is_of_files(sighting: Sighting) -> bool:
+    """Other listings show branches, issues and processes, whose names have slashes too."""
+    commands = sighting.step.action.commands if sighting.step else ()
+    return sighting.source == "listing" and all(lists_only_files(each) for each in commands if each.kind is Kind.LIST)
 
 
 def _as_code(name: str, text: str, at: int, source: str) -> str | None:
@@ -134,20 +117,37 @@ def _as_code(name: str, text: str, at: int, source: str) -> str | None:
     return None if is_prose and source not in ("listing", "pattern", "arguments") else name
 
 
-def _in_tree(name: str, path: str, sighting: Sighting, is_file: bool) -> Place | None:
-    source, step = sighting.source, sighting.step
+def _in_tree(name: str, mention: Mention, sighting: Sighting, is_file: bool) -> Place | None:
+    source, step, path = sighting.source, sighting.step, mention.path
     commands = step.commands if step and source == "command" else ()
     if any(each.text.startswith(_API_CALLS) and name in each.text for each in commands):
         return None
-    if step and source == "document" and len(step.action.files) == 1 and path.startswith(("./", "../")):
-        path = resolve(path, posixpath.dirname(step.action.files[0].path))
-    elif step and source in _SHOW_REAL_PATHS:
+    is_in_content = _is_in_content(mention, source)
+    if is_in_content and path.startswith(_RELATIVE):  # an import, mostly
+        return _beside_step(name, name, sighting) if is_file else None
+    is_real = source in _SHOW_REAL_PATHS and not is_in_content and not mention.is_partial
+    is_real = is_real and (is_file or _is_of_files(sighting))
+    if step and is_real:
         path = resolve(path, step.action.folder)
-    if is_file:
-        return Place("file", path, otherwise=None if source in _SHOW_REAL_PATHS else _beside_step(name, path, sighting))
-    if source in ("listing", "command") or (is_absolute(path) and path.count("/") > 2 and source != "document"):
-        return Place("folder", path)
-    return None if source in ("matches", "failure") else _beside_step(name, name, sighting)
+    elif step and source == "document" and len(step.action.files) == 1 and path.startswith(_RELATIVE):
+        path = resolve(path, posixpath.dirname(step.action.files[0].path))
+    kind: PlaceKind = "folder" if not is_file and _is_followed_by_slash(name, sighting.searched) else "file"
+    if is_real:
+        return Place(kind, path)
+    if is_file or (is_absolute(path) and path.count("/") > 2 and source != "document"):
+        return Place(kind, path, otherwise=_beside_step(name, path, sighting))
+    if source in ("matches", "failure"):
+        return None
+    return _beside_step(name, path if source == "listing" else name, sighting)
+
+
+def _is_in_content(mention: Mention, source: str) -> bool:
+    """As against the name of the file that a search or a diff shows."""
+    return mention.is_quoted and source in ("matches", "diff")
+
+
+def _is_followed_by_slash(name: str, text: str) -> bool:
+    return f"{name}/" in text or f"{name}\\" in text
 
 
 def _beside_step(name: str, spelling: str, sighting: Sighting) -> Place | None:

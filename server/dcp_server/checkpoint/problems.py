@@ -1,12 +1,15 @@
 """Follows failures: what failed, and whether the same thing passed later."""
 
-from itertools import islice
+import re
+from functools import lru_cache
+from itertools import dropwhile, islice, takewhile
 
 from dcp_server.checkpoint.digests import Digest
 from dcp_server.checkpoint.facts import Facts, Problem
 from dcp_server.conversation.model import Call
 from dcp_server.evidence.actions import action_of
 from dcp_server.evidence.model import Failure, Outcome
+from dcp_server.evidence.paths import base_name
 
 _COMPARED = 40  # the most recent failures that a success is checked against
 _DETAILS = 6
@@ -15,6 +18,9 @@ _QUIET = ("-q", "-v", "-vv", "-x", "-s", "--", "--quiet", "--verbose", "--silent
 _GIT_RETRIED = {"git push", "git pull", "git fetch", "git commit"}
 _GIT_LOOKS = {"git status", "git log", "git diff", "git add"}
 _FILTERS = ("-k", "-t", "-run", "--filter", "--grep", "-p")
+_BAD_USAGE = re.compile(r"(?:unknown|unexpected|unrecognized|invalid) (?:flag|option|argument)", re.IGNORECASE)
+_ASKS_FOR_HELP = (" --help", " -h", " --version")
+_NOT_FOUND = ("command not found", "no such file or directory")
 
 
 def is_check(command: str) -> bool:
@@ -55,15 +61,36 @@ def note_success(facts: Facts, ran: Digest) -> None:
         return
     checks = [command.text for command in ran.commands if command.is_check]
     git = {_git_verb(command.text) for command in ran.commands if command.program == "git"}
-    for problem in islice(reversed(facts.problems.values()), _COMPARED if checks or git else 0):
+    for problem in islice(reversed(facts.problems.values()), _COMPARED):
         if problem.passed_later:
             continue
-        failed = problem.subject.split(" && ")
         if problem.is_check:
+            failed = problem.subject.split(" && ")
             problem.passed_later = all(any(_covers(wide, narrow) for wide in checks) for narrow in failed)
-        else:
-            verbs = set(map(_git_verb, failed)) - _GIT_LOOKS
+        elif (meant := _meant(problem.subject, problem.details)) and meant in _runs(ran):
+            problem.passed_later = True
+        elif git:
+            verbs = set(map(_git_verb, problem.subject.split(" && "))) - _GIT_LOOKS
             problem.passed_later = bool(verbs) and verbs <= git & _GIT_RETRIED
+
+
+@lru_cache(maxsize=256)
+def _meant(command: str, details: tuple[str, ...]) -> tuple[str, ...]:
+    """What a command was meant to run, if it failed before it did anything: on a flag, or on its own path."""
+    complaint, program = " ".join(details).lower(), command.partition(" ")[0].lower()
+    is_missing = any(f"{program}: {words}" in complaint or f"{words}: {program}" in complaint for words in _NOT_FOUND)
+    return _without_flags(command) if " && " not in command and (is_missing or _BAD_USAGE.search(complaint)) else ()
+
+
+def _runs(ran: Digest) -> list[tuple[str, ...]]:
+    return [_without_flags(each.text) for each in ran.commands if not each.text.endswith(_ASKS_FOR_HELP)]
+
+
+def _without_flags(command: str) -> tuple[str, ...]:
+    """The program and its first run of operands."""
+    program, *arguments = command[:1000].split(" ")
+    operands = dropwhile(lambda word: word.startswith("-"), arguments)
+    return (base_name(program), *takewhile(lambda word: not word.startswith("-"), operands))
 
 
 def _git_verb(command: str) -> str:

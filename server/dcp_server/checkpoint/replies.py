@@ -4,7 +4,7 @@ import re
 
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.passages import lines_of
-from dcp_server.checkpoint.rules import content_words
+from dcp_server.checkpoint.rule_changes import content_words
 from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Text
 from dcp_server.evidence.secrets import redact

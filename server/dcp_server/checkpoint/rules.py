@@ -1,8 +1,7 @@
-"""Finds the user's standing rules and corrections, and notices when a later one overturns an earlier."""
+"""Finds the user's standing rules and corrections."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 import attrs
 
@@ -14,8 +13,6 @@ from dcp_server.conversation.model import Text
 from dcp_server.evidence.secrets import redact
 from dcp_server.evidence.sentences import join_sentences, sentences_of
 
-_CONTENT = re.compile(r"[a-z][a-z0-9_.-]+[a-z0-9]|(?=([\u30a0-\u30ff\u4e00-\u9fff]{2}))")
-_FIGURE = re.compile(r"\d+")
 _CLAUSE_END = re.compile(r"(?<=[,;，；])")
 _QUOTATION = re.compile(r'(?<=.)(?:"[^"]{12,}"|“[^“”]{6,}”|「[^「」]{6,}」)')
 _LEANS_BACK = re.compile(
@@ -25,23 +22,20 @@ _LEANS_BACK = re.compile(
 _TASK = re.compile(r"(?:please |now )?(?:fix|add|implement|port|migrate|move|refactor|update|write) |请|帮我", re.I)
 _CONDITION = re.compile("如果|除非|假如|的话|时候?$|之[前后]")
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_MARKER = re.compile(r"(?:[-•#]++ *+|\* ++)*+")
+_ITEM = re.compile(r"[-*+] |•|\d{1,3}(?:[.)] |[、）])")
+_TITLE = re.compile(r"(?:#++ |\*\*)(?:[^\s.。]++ ?){1,3}+$")
 _INTRODUCTION = 5  # lines in which a pasted document is announced
 _TERSE = 16
 _LONGEST = 400
 _ONE_THOUGHT = 120  # characters of a message whose sentences need each other
-_COMPARED = 60  # earlier rules that a new one is checked against
 
 
 @once
 def rules_in(words: Text, hide_secrets: bool) -> tuple[Rule, ...]:
     """Questions, quotations and pasted logs or code hold none."""
     text = redact(words.text) if hide_secrets else words.text
-    rules = [
-        rule
-        for line, is_prose in lines_of(_without_document(text))
-        if not line.startswith(">") and (is_prose or _is_sentence_with_code(line))
-        for rule in _rules_on(line.lstrip("-*•# "))
-    ]
+    rules = list(_rules_among(list(lines_of(_without_document(text)))))
     firm = [rule for rule in rules if rule.is_firm]
     is_short = len(text.encode(errors="replace")) <= _ONE_THOUGHT and "\n" not in text
     follows_a_task = bool(firm) and _TASK.match(text) and not text.startswith(firm[0].text)
@@ -52,10 +46,64 @@ def rules_in(words: Text, hide_secrets: bool) -> tuple[Rule, ...]:
     return tuple(attrs.evolve(rule, rivals=len(firm) - 1 if rule.is_firm else len(kept)) for rule in kept)
 
 
+def _rules_among(lines: list[tuple[str, bool]]) -> Iterator[Rule]:
+    at = 0
+    while at < len(lines):
+        (line, is_prose), at = lines[at], at + 1
+        if line.startswith(">") or not (is_prose or _is_sentence_with_code(line) or _is_bare_lead(line)):
+            continue
+        if at < len(lines) and _ITEM.match(lines[at][0]) and (lead := _lead_of(line)):
+            end = next((end for end in range(at, len(lines)) if not _ITEM.match(lines[end][0])), len(lines))
+            yield from _rules_on(line.removesuffix(lead))
+            yield from _rules_under(lead, [item for item, _ in lines[at:end]])
+            at = end
+        else:
+            yield from _rules_on(line)
+
+
+def _is_bare_lead(line: str) -> bool:
+    """So short that its colon makes it look like code."""
+    return line[:-1].isalpha() and line.endswith(":")
+
+
+def _lead_of(line: str) -> str | None:
+    """The words, such as "Never:", that make rules of the list below them."""
+    if _ITEM.match(line) or not (line.rstrip("*").endswith((":", "：")) or _TITLE.match(line)):
+        return None
+    lead = "".join(sentences_of(_unmarked(line))[-1:])
+    return lead if len(lead) <= _ONE_THOUGHT and cues.FIRM_RULE.is_in(_for_cues(lead)) else None
+
+
+def _rules_under(lead: str, items: list[str]) -> Iterator[Rule]:
+    """Without "Never:", an item would say the opposite. Under "Rules:", one with a cue of its own can stand alone."""
+    forbids = cues.FORBIDDING.search(lead.lower())
+    joined = lead
+    for item in items:
+        alone = [] if forbids else list(_rules_on(item))
+        if any(rule.is_firm for rule in alone):
+            yield from alone
+            continue
+        if joined != lead and len(joined) + len(item) >= _LONGEST:
+            yield Rule(joined, is_firm=True)
+            joined = lead
+        joined += f" {item}"
+    if len(joined) > _TERSE or joined != lead:
+        yield Rule(joined, is_firm=True)
+
+
+def _unmarked(line: str) -> str:
+    return _MARKER.sub("", line, count=1)
+
+
+def _for_cues(sentence: str) -> str:
+    lowered = _QUOTATION.sub("…", sentence.lower().replace("**", "")).lstrip("*_0123456789.) ")
+    return cues.DESCRIPTION.sub(r"\1", lowered)
+
+
 def _rules_on(line: str) -> Iterator[Rule]:
     """A rule such as "Never edit it" comes with the sentence that says what "it" is."""
     before = ""
-    for sentence in sentences_of(line):
+    for sentence in sentences_of(_unmarked(line)):
         rules = _rules_of(sentence)
         if before and rules == [Rule(sentence, is_firm=True)] and _leans_back(sentence):
             rules = [Rule(join_sentences(before, sentence), is_firm=True)]
@@ -90,9 +138,8 @@ def _rules_of(sentence: str) -> list[Rule]:
     if len(sentence) > _LONGEST:
         clauses = _CLAUSE_END.split(sentence)
         return [rule for clause in clauses if len(clause) <= _LONGEST for rule in _rules_of(clause.strip())]
-    lowered = _QUOTATION.sub("…", sentence.lower()).lstrip("*_0123456789.) ")
-    lowered = cues.DESCRIPTION.sub(r"\1", lowered)
-    if len(lowered) < 4 or lowered.endswith(("?", "？", "吗", "か。")):
+    lowered = _for_cues(sentence)
+    if len(lowered) < 4 or lowered.endswith(cues.QUESTION_ENDS):
         return []
     if cues.FIRM_RULE.is_in(lowered):
         return [Rule(_from_its_clause(sentence), is_firm=True)]
@@ -105,44 +152,3 @@ def _from_its_clause(sentence: str) -> str:
     first = next((at for at, clause in enumerate(clauses) if cues.FIRM_RULE.is_in(clause.lower())), 0)
     skipped = "，".join(clauses[: max(first - 1, 0)])
     return sentence[len(skipped) + 1 :] if len(skipped) > _TERSE and not _CONDITION.search(skipped) else sentence
-
-
-def add_rules(rules: list[Rule], new: tuple[Rule, ...]) -> None:
-    """Appends one message's rules, and marks the earlier ones that they overturn."""
-    earlier = range(max(0, len(rules) - _COMPARED), len(rules))
-    for number, rule in enumerate(new):
-        may_overturn = number < _COMPARED and (rule.is_firm or cues.CHANGE.is_in(rule.text.lower()))
-        for at in earlier if may_overturn else ():
-            if rules[at].is_firm and not rules[at].is_replaced and _overturns(rule.text, rules[at].text):
-                rules[at] = attrs.evolve(rules[at], is_replaced=True)
-                rule = attrs.evolve(rule, is_firm=True, rivals=0)
-        rules.append(rule)
-
-
-@lru_cache(maxsize=4096)
-def _overturns(later: str, earlier: str) -> bool:
-    (new, forbids), (old, forbade) = _gist(later), _gist(earlier)
-    later, earlier = later.lower(), earlier.lower()
-    shared = len(new & old)
-    if not shared or later == earlier:
-        return False
-    opposed = forbids != forbade
-    if cues.CHANGE.is_in(later):
-        return shared > min(len(new), len(old)) / 2 or (opposed and shared == min(len(new), len(old)) / 2)
-    if new == old:
-        return opposed or _FIGURE.findall(later) != _FIGURE.findall(earlier) or _refused(later) != _refused(earlier)
-    return opposed and shared >= 0.8 * max(len(new), len(old))
-
-
-@lru_cache(maxsize=1024)
-def _gist(rule: str) -> tuple[set[str], bool]:
-    """Its words, and whether it is negated."""
-    return content_words(rule.lower()), bool(cues.NEGATION.search(rule.lower()))
-
-
-def _refused(rule: str) -> set[str]:
-    return content_words(cues.NEGATION.split(rule)[-1])
-
-
-def content_words(lowered: str) -> set[str]:
-    return {found[0] or found[1] for found in _CONTENT.finditer(lowered)} - cues.FILLER

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from dcp_server.evidence.model import Kind
+from dcp_server.evidence.model import Command, Kind
 from dcp_server.evidence.paths import base_name
 
 
@@ -45,6 +45,7 @@ _SUBCOMMANDS = {
 }
 _SUBKINDS = {tuple(name.split()): kind for kind, names in _SUBCOMMANDS.items() for name in names.split(",")}
 _HAS_SUBCOMMANDS = frozenset(name[0] for name in _SUBKINDS)
+_FILE_LISTERS = _words("ls find fd rg tree du wc stat file which where whereis get-childitem get-item resolve-path")
 
 _POWERSHELL_ALIASES = {
     "get-content": "gc cat type",
@@ -114,6 +115,10 @@ def kind_of(program: str, arguments: list[str]) -> Kind:
         name = (program, *arguments[:2])
         return _SUBKINDS.get(name) or _SUBKINDS.get(name[:2], Kind.RUN)
     return _KINDS.get(program, Kind.RUN)
+
+
+def lists_only_files(listing: Command) -> bool:
+    return listing.program in _FILE_LISTERS or listing.text.startswith(("git ls-files", "git ls-tree"))
 
 
 def is_check(program: str, arguments: list[str]) -> bool:

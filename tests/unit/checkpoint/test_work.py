@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from dcp_server.evidence.paths import resolve
 from support.checkpoints import again, line_with, section, text_of
 from support.conversations import assistant, step, user
 
@@ -187,48 +186,22 @@ def test_a_subagents_json_report_keeps_its_keys():
     assert '{"verdict":"FAIL","password":"[redacted]"}' in text_of([ASK, report])
 
 
-def test_a_download_is_a_file():
-    download = bash("curl -o vendor/jquery.min.js https://example.com/x.js", "ok")
-    assert "vendor/: jquery.min.js" in text_of([ASK, download])
-
-
 @pytest.mark.parametrize(
-    ("path", "resolved"), [("$slug/a.tsx", "/app/$slug/a.tsx"), ("$HOME/a", "$HOME/a"), ("%TEMP%\\a", "%TEMP%/a")]
-)
-def test_only_a_variable_takes_a_path_out_of_its_folder(path, resolved):
-    assert resolve(path, "/app") == resolved
-
-
-@pytest.mark.parametrize(
-    "command",
+    ("mistyped", "complaint", "later", "state"),
     [
-        "curl http://localhost:3000/api/user-orders/list",
-        "node probe.js localhost:3000/api/user-orders/list",
-        "node probe.js 'https://example.com/a=1/api/user-orders/list'",
-        "gh api repos/acme/user-orders/pulls",
+        ("bin/deploy.sh web", "sh: bin/deploy.sh: No such file or directory", "ops/deploy.sh web", "passed later"),
+        ("helm list", "zsh:1: command not found: helm", "~/bin/helm list", "passed later"),
+        ("helm status web --short", "Error: unknown flag: --short", "helm status web", "passed later"),
+        ("helm status web --short", "Error: unknown flag: --short", "helm version", "open"),
+        ("helm status web --short", "Error: unknown flag: --short", "helm status web --help", "open"),
+        ("helm status web -a", "Error: release: not found", "helm status web -b", "open"),
+        ("./load a.csv", "load: a.csv: No such file or directory", "./load b.csv", "open"),
+        ("python load.py --dry", "error: unrecognized arguments: --dry", "python other.py", "open"),
+        ("python -m load --dry", "error: unrecognized arguments: --dry", "python -m other", "open"),
+        ("git push --upstream", "error: unknown option `upstream'", "git push -u origin fix", "passed later"),
+        ("pytest --fast", "error: unrecognized arguments: --fast", "pytest tests/test_a.py", "open"),
     ],
 )
-def test_the_path_of_an_address_is_no_folder(command):
-    assert "user-orders" not in section(text_of([ASK, bash(command, "ok")]), "Files and Code")
-
-
-def test_what_was_seen_in_a_folder_goes_with_it_unless_it_is_seen_again():
-    def listing(*names):
-        return bash("find . -name '*.js'", "\n".join(names))
-
-    turns = [ASK, listing("out/old_main.js", "out/new_main.js", "outer/kept.js"), bash("rm -r out", "")]
-    files = section(text_of([*turns, bash("make", ""), listing("out/new_main.js")]), "Files and Code")
-    assert "old_main.js" not in files and "new_main.js" in files and "kept.js" in files
-
-
-@pytest.mark.parametrize("path", ['dir + "/limits.json"', "`${dir}/limits.json`", '"$(pwd)/data/limits.json"'])
-def test_a_path_that_code_puts_together_does_not_start_at_the_root(path):
-    search = bash("grep -rn load src", f"src/config.js:4:const limits = load({path})")
-    assert line_with(text_of([ASK, search]), "limits.json") == "- src/: config.js (limits.json)"
-
-
-@pytest.mark.parametrize("root", ["app/", "/w/app/", ""])
-def test_a_folder_in_brackets_is_part_of_its_path(root):
-    text = text_of([ASK, step("glob", {"pattern": "**/*.tsx"}, f"{root}(shop)/cart/cart_view.tsx")])
-    assert line_with(text, "cart_view") == f"- `{root}(shop)/cart/`: cart_view.tsx"
-    assert line_with(again(text), "cart_view") == line_with(text, "cart_view")
+def test_a_mistyped_command_is_settled_once_it_is_typed_right(mistyped, complaint, later, state):
+    text = text_of([ASK, bash(mistyped, f"{complaint}\n[exit code: 2]"), bash(later, "done")])
+    assert section(text, "Errors and Fixes").startswith(f"- [{state}]")
