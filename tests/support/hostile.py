@@ -157,6 +157,7 @@ HEAPS = {
         {"questions": [{"id": at, "question": f"Why {at}?"} for at in range(count)]},
         json.dumps({"answers": [{"id": at, "custom": f"Never use tool_{at}."} for at in range(count)]}),
     ),
+    "listed rules": lambda count: user("".join(f"Rules:\n- Never:\n  - use tool_{at}\n" for at in range(count))),
     "rows": lambda count: step("mcp__db__rows", {}, json.dumps([{f"key_{at}": at} for at in range(count)])),
     "calls": lambda count: parallel(*(_run(f"make {at}", f"built {at}\n" * 100) for at in range(count // 10))),
 }

@@ -68,22 +68,43 @@ DOCUMENT = Cue(
 ADOPTION = Cue(r"\b(?:follow|obey|rules|our|my)\b", "遵守|遵循|按照|我们的|従って|守って")
 ASIDE = Cue(r"\b(?:btw|by the way|from now on|going forward|oh,? and|i (?:want|need|prefer))\b", "顺便|对了|以后")
 NEGATION = _any_of(r"\b(?:not|never|no|avoid|stop|[a-z]{2,6}n['’]t)\b", "不|别|勿|禁|ない")
-FORBIDDING = _any_of(NEGATION.pattern, "forbidden|prohibited|off[- ]limits")
-QUESTION_ENDS = ("?", "？", "吗", "か。")
-# A ban on all changes that is meant for the moment, and the words that end it.
-_NO_CHANGES = r"\b(?:do not|don['’]?t) (?:fix|change|edit|modify|implement|write|touch|code|make)"
-_ANYTHING = "(?:anything|(?:any |the )?(?:code|changes|edits)|any files)"
-HOLD = _any_of(
-    rf"{_NO_CHANGES}(?: {_ANYTHING})? (?:(?:just )?yet|for now|right now)\b",
-    rf"{_NO_CHANGES} {_ANYTHING}[,.;]? (?:but )?(?:just|only) "
-    "(?:analy[sz]e|answer|check|describe|explain|investigate|list|look|plan|read|report|review|tell|validate|verify)",
-    "(?:先|暂时)(?:别|不要)(?:急着)?(?:修?改|写|动手?|实现)(?:任何)?(?:代码|文件|东西)?(?=[，。！,!]|$)",
-    "まだ(?:コードは|何も)?(?:実装|変更|修正)[はを]?しないで",
+# Words that say nothing without the list below them, unlike "Never edit vendor:" or "I get 403 Forbidden here:".
+NEUTRAL_LEAD = "(?:(?:ground|house|my) )?(?:rules|constraints)|规则|约束|ルール"
+_COMMAND = r"(?:please |you )?(?:never|always|do not|don['’]?t|avoid|must(?: not|n['’]t| never| always)?)"
+_BAN = r"(?:forbidden|prohibited|not allowed)(?: \w{1,20})?|don['’]?ts|禁止事[项項]|厳禁"
+LEAD = "|".join(
+    [
+        rf"{_COMMAND}(?: \w{{1,20}}(?: (?:to|in|on|from|into))?)?",
+        rf"[\w /-]{{1,60}}, {_COMMAND}",
+        rf"{_COMMAND} [\w ]{{0,40}}\b(?:these|the following|before you)\b[\w ]{{0,30}}",
+        r"请?(?:千万|绝对)?(?:不要|禁止|严禁|不得|不许|必须|务必)(?:\w{0,2}|\w{0,6}(?:以下|下列|这些)\w{0,8})",
+        r"(?:以下|下列|次の)\w{0,20}(?:不要|禁止|必须|ないで(?:ください)?|ないこと)\w{0,2}",
+        _BAN,
+        NEUTRAL_LEAD,
+    ]
 )
-GO_AHEAD = Cue(
-    r"(?:^|, |\b(?:please|now|then|ok|okay|yes|let['’]?s(?: try(?: to)?)?) )(?:implement|fix|apply|go ahead)(?:ing)?\b",
-    "(?:开始|可以|直接)(?:修?改|写代码|实现|动手)|(?:改|修复|实现|动手)吧",
-    "(?:実装|修正)して",
+LEAD_TITLE = re.compile(f"{_COMMAND}|{_BAN}|{NEUTRAL_LEAD}", re.IGNORECASE)
+OWN_COMMAND = re.compile(rf"{_COMMAND}\b", re.IGNORECASE)
+LED_ITEM = re.compile(rf"(?:{LEAD})(?:: |：)\S", re.IGNORECASE)
+QUESTION_ENDS = ("?", "？", "吗", "吗。", "か。")
+# A whole rule that bans all changes for the moment, and a whole sentence that ends it.
+_NO_CHANGES = r"(?:(?:please|ok|but|and),? )?(?:do not|don['’]?t) (?:fix|change|edit|modify|implement|write|touch|make)"
+_ANYTHING = "(?:anything|(?:any |the )?(?:code|changes|edits)|any files)"
+_JUST_LOOK = (
+    "[,.;]? (?:but )?(?:just|only) "
+    "(?:analy[sz]e|check|describe|explain|investigate|list|look|plan|read|report|review|tell|validate|verify)[^.,;]*"
+)
+HOLD = _any_of(
+    rf"{_NO_CHANGES}(?:(?: {_ANYTHING})? (?:(?:just )?yet|for now)(?:{_JUST_LOOK})?| {_ANYTHING}{_JUST_LOOK})[.!]?",
+    "[请你]?(?:先|暂时)(?:别|不要)(?:急着)?(?:修?改|写|动手?|实现)(?:任何)?(?:代码|文件|东西)?"
+    r"(?:[，,] ?[先只]?(?:看|查|分析|解释|告诉)\w*)?[。！]?",
+    "まだ(?:コードは|何も)?(?:実装|変更|修正)[はを]?しないで(?:ください)?。?",
+)
+GO_AHEAD = _any_of(
+    r"(?:(?:ok|okay|yes|good|great|now|please),? )*(?:let['’]?s (?:try (?:to )?)?)?(?:go ahead|(?:go ahead and )?"
+    r"(?:(?:fix|implement|apply)(?:ing)? (?:it|this|that|them)|implement the plan))(?: now| please)?(?:[.!]?$|, )",
+    "(?:(?:好的?|行|可以|现在|那)[，,]?)*(?:开始(?:修?改|写代码|实现)吧?|(?:改|实现|动手)吧)(?:[。！]?$|，)",
+    "(?:では|じゃあ|それで)?、?(?:実装|修正)して(?:ください)?[。！]?$",
 )
 ASK = Cue(
     r"[?？]|\b(?:please|fix|help|why|can you|could you|need|want|task|goal)\b",

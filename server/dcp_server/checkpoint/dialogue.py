@@ -87,7 +87,7 @@ class Dialogue:
         self._facts.requests.append(Request(kind, words, about))
         self._pointers.update(_pointers_in(words))
         if kind in ("request", "answer", "rejection"):
-            end_holds(self._facts.rules, words, self._hide_secrets)
+            end_holds(self._facts.rules, words)
             add_rules(self._facts.rules, rules_in(words, self._hide_secrets))
 
     def _note(self, label: str, words: Text) -> None:

@@ -16,6 +16,7 @@ _BRACKETED = re.compile(r"<([^<>\n]{1,60})>\Z")
 _SLASHES = ("/", "\\")
 _SLASH_RUN = re.compile(r"[\\/]+")
 _NOT_OF_PATH = re.compile(r"^(?:\w\w+:|[\[\]+-]+|[ab]/)")
+_SIDES_OF_A_DIFF = ("a/", "b/")  # git quotes a path with unusual characters
 _ELLIPSIS = ".../"
 _REACH = 240
 
@@ -28,7 +29,7 @@ class Mention(NamedTuple):
     is_partial: bool  # its start was left out, as `git diff --stat` does
 
 
-def mention_at(text: str, at: int, name: str, has_a_path_a_line: bool) -> Mention | None:
+def mention_at(text: str, at: int, name: str, lines_open_with_paths: bool) -> Mention | None:
     if text[at - 1 : at] not in _SLASHES and not text.startswith(_SLASHES, at + len(name)):
         return None
     reached = text[max(0, at - _REACH) : at]
@@ -37,17 +38,18 @@ def mention_at(text: str, at: int, name: str, has_a_path_a_line: bool) -> Mentio
     if _ADDRESS_BACKWARDS.match(backwards) or "node_modules" in before or len(before) >= _REACH:
         return None
     if before and text.endswith(" ", 0, at - len(before)):
-        before = _with_spaces(before, reached.rpartition("\n")[2], has_a_path_a_line)
+        before = _with_spaces(before, reached.rpartition("\n")[2], lines_open_with_paths)
     start = at - len(before)
     if before.startswith("/") and _follows_expression(text, start, before):
         return None
     folders = _NOT_OF_PATH.sub("", _SLASH_RUN.sub("/", before) if "\\" in before else before)
     _, ellipsis, folders = folders.rpartition(_ELLIPSIS)
-    return Mention(folders + name, text.endswith((*QUOTES, "]("), 0, start), bool(ellipsis))
+    is_quoted = text.endswith((*QUOTES, "]("), 0, start) and not before.startswith(_SIDES_OF_A_DIFF)
+    return Mention(folders + name, is_quoted, bool(ellipsis))
 
 
-def _with_spaces(folders: str, line: str, has_a_path_a_line: bool) -> str:
-    if has_a_path_a_line and _SPACED_LINE.match(line):
+def _with_spaces(folders: str, line: str, lines_open_with_paths: bool) -> str:
+    if lines_open_with_paths and _SPACED_LINE.match(line):
         return line
     spaced = ("\\" in folders or '"' in line or ":/" in line) and _SPACED_PATH.search(line)
     return spaced[0] if spaced else folders

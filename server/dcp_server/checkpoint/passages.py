@@ -58,15 +58,21 @@ class Passage:
 
 def lines_of(text: str, fenced: bool = False) -> Iterator[tuple[str, bool]]:
     """Each line that is not blank, and whether it is prose."""
+    return ((line, not is_fenced and reads_as_prose(line)) for line, is_fenced in fenced_lines(text, fenced))
+
+
+def fenced_lines(text: str, fenced: bool = False) -> Iterator[tuple[str, bool]]:
+    """Each line that is not blank, and whether it belongs to a block of code."""
     for line in filter(None, map(str.strip, text.replace("\xa0", " ").splitlines())):
         if line.startswith("```"):
             fenced ^= line.count("```") % 2 == 1
-            yield line, False
+            yield line, True
         else:
-            yield line, not fenced and _is_prose(line[:300])
+            yield line, fenced
 
 
-def _is_prose(line: str) -> bool:
+def reads_as_prose(line: str) -> bool:
+    line = line[:300]
     return not _PASTED.match(line) and line[-1] not in "{};" and len(_CODE_MARK.findall(line)) < len(line) / 4
 
 

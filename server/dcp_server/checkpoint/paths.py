@@ -1,7 +1,6 @@
 """Gives a file one path, however the calls and outputs spelled it."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,7 +10,6 @@ from dcp_server.evidence.paths import has_drive, is_absolute
 _DEEPEST = 24
 _FOLDERS_TRIED = 5
 _FEW_FILES = 8
-_CUT = re.compile("[/ ]")  # in running text, a path seems to start after its last space
 
 
 def _is_under(path: str, folder: str) -> bool:
@@ -77,7 +75,8 @@ class Paths:
     def _index(self, folder: str) -> None:
         while folder.strip("/") and self._by_ending.get(folder) != folder and folder.count("/") < _DEEPEST:
             self._by_ending[folder] = folder
-            for ending in (folder[cut.end() :] for cut in _CUT.finditer(folder)):
+            ending = folder
+            while ending := ending.partition("/")[2]:
                 if len(self._by_ending.setdefault(ending, folder)) > len(folder):
                     self._by_ending[ending] = folder
             folder = folder.rpartition("/")[0]

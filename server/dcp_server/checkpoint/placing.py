@@ -32,6 +32,7 @@ _WORD_CHARACTER = re.compile(r"\w", re.ASCII)
 _MORE_OF_A_WORD = re.compile(r"[.-]*\w", re.ASCII)
 _MORE_OF_A_WORD_OR_CALL = re.compile(r"[.-]*\w|\((?!\d)", re.ASCII)  # `reply.json()`, but not `a.ts(3,1)`
 _RECURSIVE = re.compile(r"\btree\b|-\w*R|\*\*|-recurse")
+_FOLDERS_ONLY = re.compile(r" -(?:-?type d|Directory)\b(?!.* -o )")
 _TRIES = 3  # occurrences of a name that are looked at in one text
 
 
@@ -67,7 +68,7 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
             return doubtful or (_beside_step(name, name, sighting) if is_file and attempt else None)
         if hide_secrets and is_secret(name, at, sighting):
             return None
-        if mention := mention_at(text, at, name, source == "matches" or _is_of_files(sighting)):
+        if mention := mention_at(text, at, name, _opens_lines_with_paths(sighting)):
             place = _in_tree(name, mention, sighting, is_file)
             if not _is_in_content(mention, source):
                 return place
@@ -101,10 +102,16 @@ def _find(text: str, name: str, start: int) -> int:
 
 
 @once
-def _is_of_files(sighting: Sighting) -> bool:
+def _lists_files(sighting: Sighting) -> bool:
     """Other listings show branches, issues and processes, whose names have slashes too."""
     commands = sighting.step.action.commands if sighting.step else ()
     return sighting.source == "listing" and all(lists_only_files(each) for each in commands if each.kind is Kind.LIST)
+
+
+def _opens_lines_with_paths(sighting: Sighting) -> bool:
+    """A host's search tool does so always, and grep only at times."""
+    step = sighting.step
+    return _lists_files(sighting) or bool(sighting.source == "matches" and step and not step.action.commands)
 
 
 def _as_code(name: str, text: str, at: int, source: str) -> str | None:
@@ -126,12 +133,12 @@ def _in_tree(name: str, mention: Mention, sighting: Sighting, is_file: bool) -> 
     if is_in_content and path.startswith(_RELATIVE):  # an import, mostly
         return _beside_step(name, name, sighting) if is_file else None
     is_real = source in _SHOW_REAL_PATHS and not is_in_content and not mention.is_partial
-    is_real = is_real and (is_file or _is_of_files(sighting))
+    is_real = is_real and (is_file or _lists_files(sighting))
     if step and is_real:
         path = resolve(path, step.action.folder)
     elif step and source == "document" and len(step.action.files) == 1 and path.startswith(_RELATIVE):
         path = resolve(path, posixpath.dirname(step.action.files[0].path))
-    kind: PlaceKind = "folder" if not is_file and _is_followed_by_slash(name, sighting.searched) else "file"
+    kind: PlaceKind = "folder" if not is_file and _is_folder(name, sighting) else "file"
     if is_real:
         return Place(kind, path)
     if is_file or (is_absolute(path) and path.count("/") > 2 and source != "document"):
@@ -146,8 +153,13 @@ def _is_in_content(mention: Mention, source: str) -> bool:
     return mention.is_quoted and source in ("matches", "diff")
 
 
-def _is_followed_by_slash(name: str, text: str) -> bool:
-    return f"{name}/" in text or f"{name}\\" in text
+def _is_folder(name: str, sighting: Sighting) -> bool:
+    text, commands = sighting.searched, sighting.step.action.commands if sighting.step else ()
+    return (
+        f"{name}/" in text
+        or f"{name}\\" in text
+        or (len(commands) == 1 and bool(_FOLDERS_ONLY.search(commands[0].text)))
+    )
 
 
 def _beside_step(name: str, spelling: str, sighting: Sighting) -> Place | None:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import dropwhile, islice, takewhile
+from itertools import islice
 
 from dcp_server.checkpoint.digests import Digest
 from dcp_server.checkpoint.facts import Facts, Problem
@@ -18,8 +18,7 @@ _QUIET = ("-q", "-v", "-vv", "-x", "-s", "--", "--quiet", "--verbose", "--silent
 _GIT_RETRIED = {"git push", "git pull", "git fetch", "git commit"}
 _GIT_LOOKS = {"git status", "git log", "git diff", "git add"}
 _FILTERS = ("-k", "-t", "-run", "--filter", "--grep", "-p")
-_BAD_USAGE = re.compile(r"(?:unknown|unexpected|unrecognized|invalid) (?:flag|option|argument)", re.IGNORECASE)
-_ASKS_FOR_HELP = (" --help", " -h", " --version")
+_UNKNOWN_FLAG = re.compile(r"(?i:unknown|unexpected|unrecognized) (?:flag|option|argument)s?:? ['`\"]?(--?[\w-]+)")
 _NOT_FOUND = ("command not found", "no such file or directory")
 
 
@@ -61,13 +60,14 @@ def note_success(facts: Facts, ran: Digest) -> None:
         return
     checks = [command.text for command in ran.commands if command.is_check]
     git = {_git_verb(command.text) for command in ran.commands if command.program == "git"}
+    succeeded = [_words_of(command.text) for command in ran.commands]
     for problem in islice(reversed(facts.problems.values()), _COMPARED):
         if problem.passed_later:
             continue
         if problem.is_check:
             failed = problem.subject.split(" && ")
             problem.passed_later = all(any(_covers(wide, narrow) for wide in checks) for narrow in failed)
-        elif (meant := _meant(problem.subject, problem.details)) and meant in _runs(ran):
+        elif _corrected(problem.subject, problem.details) in succeeded:
             problem.passed_later = True
         elif git:
             verbs = set(map(_git_verb, problem.subject.split(" && "))) - _GIT_LOOKS
@@ -75,22 +75,19 @@ def note_success(facts: Facts, ran: Digest) -> None:
 
 
 @lru_cache(maxsize=256)
-def _meant(command: str, details: tuple[str, ...]) -> tuple[str, ...]:
-    """What a command was meant to run, if it failed before it did anything: on a flag, or on its own path."""
-    complaint, program = " ".join(details).lower(), command.partition(" ")[0].lower()
-    is_missing = any(f"{program}: {words}" in complaint or f"{words}: {program}" in complaint for words in _NOT_FOUND)
-    return _without_flags(command) if " && " not in command and (is_missing or _BAD_USAGE.search(complaint)) else ()
+def _corrected(command: str, details: tuple[str, ...]) -> list[str] | None:
+    """The words of a command that failed before it did anything, less the flag or the folder that was wrong."""
+    words, complaint = _words_of(command), " ".join(details)
+    if unknown := _UNKNOWN_FLAG.search(complaint):
+        return [word for word in words if word != unknown[1]] if unknown[1] in words else None
+    program, complaint = command.partition(" ")[0].lower(), complaint.lower()
+    is_missing = any(f"{program}: {cause}" in complaint or f"{cause}: {program}" in complaint for cause in _NOT_FOUND)
+    return words if is_missing and len(words) > 1 else None  # without arguments, a namesake may do another job
 
 
-def _runs(ran: Digest) -> list[tuple[str, ...]]:
-    return [_without_flags(each.text) for each in ran.commands if not each.text.endswith(_ASKS_FOR_HELP)]
-
-
-def _without_flags(command: str) -> tuple[str, ...]:
-    """The program and its first run of operands."""
-    program, *arguments = command[:1000].split(" ")
-    operands = dropwhile(lambda word: word.startswith("-"), arguments)
-    return (base_name(program), *takewhile(lambda word: not word.startswith("-"), operands))
+def _words_of(command: str) -> list[str]:
+    program, *arguments = command.split(" ", 200)
+    return [base_name(program), *arguments]
 
 
 def _git_verb(command: str) -> str:

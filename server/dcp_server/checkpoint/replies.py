@@ -13,7 +13,6 @@ from dcp_server.evidence.sentences import join_sentences, sentences_of
 _CHOICE = re.compile(r"(?<![A-Za-z0-9.'’])([A-E1-9])(?![A-Za-z0-9'’]|\.\d)")
 _OPTION = re.compile(r"[-*#\s(]*(?:(?:option|方案|选项|案)\s*([a-e1-9])|([a-e1-9])[*\s]*[.):、）：])", re.IGNORECASE)
 _ORDINAL = re.compile("(?:第|方案)([一二三四])")
-_QUESTION_ENDS = ("?", "？", "か。", "吗。", "吗")
 _BARE = 160
 _MERE_ASSENT = 20
 _VAGUE_QUESTION = 30  # "Shall I go ahead?" needs the sentence before it
@@ -30,7 +29,7 @@ def referent(said: Text, words: Text, hide_secrets: bool) -> str | None:
     text = redact(said.text) if hide_secrets else said.text
     lines = [line for line, is_prose in lines_of(text[-_LOOKED_AT:]) if is_prose]
     sentences = [sentence for line in lines for sentence in sentences_of(line)]
-    questions = [sentence for sentence in sentences if sentence.rstrip("*_ ").endswith(_QUESTION_ENDS)]
+    questions = [sentence for sentence in sentences if sentence.rstrip("*_ ").endswith(cues.QUESTION_ENDS)]
     if rebuts and sentences and not (questions and len(words.text) < 30):
         disputed = content_words(words.text[:_LOOKED_AT].lower())
         return max(sentences, key=lambda sentence: len(disputed & content_words(sentence.lower())))

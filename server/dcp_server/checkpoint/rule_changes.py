@@ -7,7 +7,8 @@ import attrs
 
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.facts import Rule
-from dcp_server.checkpoint.passages import passages_of
+from dcp_server.checkpoint.passages import lines_of
+from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Text
 from dcp_server.evidence.sentences import sentences_of
 
@@ -16,24 +17,22 @@ _FIGURE = re.compile(r"\d+")
 _COMPARED = 60  # earlier rules that a message is checked against
 
 
-def end_holds(rules: list[Rule], words: Text, hide_secrets: bool) -> None:
-    """A rule such as "Don't change anything yet" lasts until the user asks for a change."""
+def end_holds(rules: list[Rule], words: Text) -> None:
+    """A rule such as "Don't change anything yet" lasts until the user gives the go-ahead."""
     recent = rules[-_COMPARED:]
-    if any(_is_hold(rule.text) for rule in recent) and _gives_go_ahead(words, hide_secrets):
+    if any(_is_hold(rule.text) for rule in recent) and _gives_go_ahead(words):
         rules[-_COMPARED:] = [rule for rule in recent if not _is_hold(rule.text)]
 
 
 @lru_cache(maxsize=1024)
 def _is_hold(rule: str) -> bool:
-    """Not if it holds a second rule, which would go with it."""
-    rest, holds = cues.HOLD.subn("", rule.lower())
-    return holds > 0 and not cues.FIRM_RULE.is_in(rest)
+    return bool(cues.HOLD.fullmatch(rule.lower())) and len(cues.NEGATION.findall(rule.lower())) == 1
 
 
-def _gives_go_ahead(words: Text, hide_secrets: bool) -> bool:
-    prose = (passage.text.lower() for passage in passages_of(words, hide_secrets) if passage.is_prose)
-    orders = (sentence for passage in prose for sentence in sentences_of(passage) if cues.GO_AHEAD.is_in(sentence))
-    return any(not order.endswith(cues.QUESTION_ENDS) and not cues.NEGATION.search(order) for order in orders)
+@once
+def _gives_go_ahead(words: Text) -> bool:
+    sentences = (each for line, is_prose in lines_of(words.text.lower()) if is_prose for each in sentences_of(line))
+    return any(cues.GO_AHEAD.match(each) and not each.endswith(cues.QUESTION_ENDS) for each in sentences)
 
 
 def add_rules(rules: list[Rule], new: tuple[Rule, ...]) -> None:

@@ -7,7 +7,8 @@ import attrs
 
 from dcp_server.checkpoint import cues
 from dcp_server.checkpoint.facts import Rule
-from dcp_server.checkpoint.passages import lines_of
+from dcp_server.checkpoint.passages import fenced_lines, reads_as_prose
+from dcp_server.checkpoint.rule_lists import with_leads
 from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Text
 from dcp_server.evidence.secrets import redact
@@ -22,9 +23,7 @@ _LEANS_BACK = re.compile(
 _TASK = re.compile(r"(?:please |now )?(?:fix|add|implement|port|migrate|move|refactor|update|write) |请|帮我", re.I)
 _CONDITION = re.compile("如果|除非|假如|的话|时候?$|之[前后]")
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_MARKER = re.compile(r"(?:[-•#]++ *+|\* ++)*+")
-_ITEM = re.compile(r"[-*+] |•|\d{1,3}(?:[.)] |[、）])")
-_TITLE = re.compile(r"(?:#++ |\*\*)(?:[^\s.。]++ ?){1,3}+$")
+_BULLET = re.compile(r"(?:[-•# ]|\* )*+")
 _INTRODUCTION = 5  # lines in which a pasted document is announced
 _TERSE = 16
 _LONGEST = 400
@@ -35,7 +34,12 @@ _ONE_THOUGHT = 120  # characters of a message whose sentences need each other
 def rules_in(words: Text, hide_secrets: bool) -> tuple[Rule, ...]:
     """Questions, quotations and pasted logs or code hold none."""
     text = redact(words.text) if hide_secrets else words.text
-    rules = list(_rules_among(list(lines_of(_without_document(text)))))
+    rules = [
+        rule
+        for line, is_fenced in fenced_lines(with_leads(_without_document(text)))
+        if not is_fenced and _may_hold_rules(line)
+        for rule in _rules_on(_BULLET.sub("", line, count=1))
+    ]
     firm = [rule for rule in rules if rule.is_firm]
     is_short = len(text.encode(errors="replace")) <= _ONE_THOUGHT and "\n" not in text
     follows_a_task = bool(firm) and _TASK.match(text) and not text.startswith(firm[0].text)
@@ -46,64 +50,16 @@ def rules_in(words: Text, hide_secrets: bool) -> tuple[Rule, ...]:
     return tuple(attrs.evolve(rule, rivals=len(firm) - 1 if rule.is_firm else len(kept)) for rule in kept)
 
 
-def _rules_among(lines: list[tuple[str, bool]]) -> Iterator[Rule]:
-    at = 0
-    while at < len(lines):
-        (line, is_prose), at = lines[at], at + 1
-        if line.startswith(">") or not (is_prose or _is_sentence_with_code(line) or _is_bare_lead(line)):
-            continue
-        if at < len(lines) and _ITEM.match(lines[at][0]) and (lead := _lead_of(line)):
-            end = next((end for end in range(at, len(lines)) if not _ITEM.match(lines[end][0])), len(lines))
-            yield from _rules_on(line.removesuffix(lead))
-            yield from _rules_under(lead, [item for item, _ in lines[at:end]])
-            at = end
-        else:
-            yield from _rules_on(line)
-
-
-def _is_bare_lead(line: str) -> bool:
-    """So short that its colon makes it look like code."""
-    return line[:-1].isalpha() and line.endswith(":")
-
-
-def _lead_of(line: str) -> str | None:
-    """The words, such as "Never:", that make rules of the list below them."""
-    if _ITEM.match(line) or not (line.rstrip("*").endswith((":", "：")) or _TITLE.match(line)):
-        return None
-    lead = "".join(sentences_of(_unmarked(line))[-1:])
-    return lead if len(lead) <= _ONE_THOUGHT and cues.FIRM_RULE.is_in(_for_cues(lead)) else None
-
-
-def _rules_under(lead: str, items: list[str]) -> Iterator[Rule]:
-    """Without "Never:", an item would say the opposite. Under "Rules:", one with a cue of its own can stand alone."""
-    forbids = cues.FORBIDDING.search(lead.lower())
-    joined = lead
-    for item in items:
-        alone = [] if forbids else list(_rules_on(item))
-        if any(rule.is_firm for rule in alone):
-            yield from alone
-            continue
-        if joined != lead and len(joined) + len(item) >= _LONGEST:
-            yield Rule(joined, is_firm=True)
-            joined = lead
-        joined += f" {item}"
-    if len(joined) > _TERSE or joined != lead:
-        yield Rule(joined, is_firm=True)
-
-
-def _unmarked(line: str) -> str:
-    return _MARKER.sub("", line, count=1)
-
-
-def _for_cues(sentence: str) -> str:
-    lowered = _QUOTATION.sub("…", sentence.lower().replace("**", "")).lstrip("*_0123456789.) ")
-    return cues.DESCRIPTION.sub(r"\1", lowered)
+def _may_hold_rules(line: str) -> bool:
+    return not line.startswith(">") and bool(
+        reads_as_prose(line) or _is_sentence_with_code(line) or cues.LED_ITEM.match(line)
+    )
 
 
 def _rules_on(line: str) -> Iterator[Rule]:
     """A rule such as "Never edit it" comes with the sentence that says what "it" is."""
     before = ""
-    for sentence in sentences_of(_unmarked(line)):
+    for sentence in sentences_of(line):
         rules = _rules_of(sentence)
         if before and rules == [Rule(sentence, is_firm=True)] and _leans_back(sentence):
             rules = [Rule(join_sentences(before, sentence), is_firm=True)]
@@ -138,7 +94,10 @@ def _rules_of(sentence: str) -> list[Rule]:
     if len(sentence) > _LONGEST:
         clauses = _CLAUSE_END.split(sentence)
         return [rule for clause in clauses if len(clause) <= _LONGEST for rule in _rules_of(clause.strip())]
-    lowered = _for_cues(sentence)
+    if cues.LED_ITEM.match(sentence):
+        return [Rule(sentence, is_firm=True)]
+    lowered = _QUOTATION.sub("…", sentence.lower().replace("**", "")).lstrip("*_0123456789.) ")
+    lowered = cues.DESCRIPTION.sub(r"\1", lowered)
     if len(lowered) < 4 or lowered.endswith(cues.QUESTION_ENDS):
         return []
     if cues.FIRM_RULE.is_in(lowered):

@@ -112,6 +112,10 @@ def test_only_a_slash_shows_that_a_name_is_a_folder():
     assert section(text, "Files and Code") == section(again(text), "Files and Code") == "- bin/: run_all, old_tools/"
 
 
+def test_a_listing_of_folders_shows_folders():
+    assert files(bash("find . -type d", "./pkg/user_api")) == "- pkg/: user_api/"
+
+
 def test_the_dots_of_a_shortened_path_are_no_folder():
     stat = bash("git diff --stat", " .../limits/rate_limit.py | 3 +-")
     read = step("read", {"file_path": "server/api/limits/window.py"}, "x = 1")
@@ -130,11 +134,14 @@ def test_a_folder_keeps_the_spaces_in_its_name(seen):
     assert files(seen) == "- `/w/Team Notes/plans/`: q3_plan.md"
 
 
-def test_a_folder_that_a_call_used_completes_a_path_that_running_text_cut_at_a_space():
-    read = step("read", {"file_path": "/w/Team Notes/index.md"}, "x")
-    assert files(read, bash("./export", "Wrote /w/Team Notes/q3_plan.md")) == (
-        "- `/w/Team Notes/`: index.md (read), q3_plan.md"
+def test_words_before_a_path_in_a_line_of_a_log_are_no_folder():
+    assert (
+        files(bash("grep -h failed log", "/api/users failed in handlers/user_list.py")) == "- handlers/: user_list.py"
     )
+
+
+def test_a_path_that_git_quotes_is_a_file():
+    assert files(bash("git diff", '+++ "b/docs/my file/read_me.md"')) == "- `docs/my file/`: read_me.md"
 
 
 def test_a_call_of_a_method_is_no_file():

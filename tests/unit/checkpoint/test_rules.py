@@ -5,6 +5,24 @@ import pytest
 from support.checkpoints import again, text_of
 from support.conversations import assistant, step, user
 
+NO_GO_AHEAD = [
+    "How would you fix it?",
+    "Fix it, or leave it?",
+    "What does this say?\n```\nfix it\n```",
+    "> ok, fix it",
+    "Go ahead and read the logs.",
+    "Plan first, then implement after I approve.",
+    "Let's fix it later. First explain the cause.",
+    "Fix the plan: step 3 is wrong.",
+    "Implementing this looks risky.",
+    "Tell me how you would find, fix and test it.",
+    "等我确认后再开始改",
+    "明天再改吧",
+    "这里可以改进一下方案",
+    "現在どう実装しているか説明してください。",
+    "計画を修正してください。",
+]
+
 
 def rules(text):
     return [line for line in text.splitlines() if line.startswith("- User's")]
@@ -80,30 +98,59 @@ def test_a_pronoun_in_a_rules_reason_needs_no_sentence_before():
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("Never:\n- push to main\n- edit `billing.py`", ["Never: - push to main - edit `billing.py`"]),
+        ("Never:\n- push to main\n- edit `billing.py`", ["Never: push to main", "Never: edit `billing.py`"]),
         (
             "Fix it. Do not:\r\n\r\n1. use tabs\r\n2. commit without asking",
-            ["Do not: 1. use tabs 2. commit without asking"],
+            ["Do not: use tabs", "Do not: commit without asking"],
         ),
-        ("## Forbidden actions\n* commit without asking\nThen fix it.", ["Forbidden actions * commit without asking"]),
-        ("**You must not touch:**\n- vendor/*", ["**You must not touch:** - vendor/*"]),
-        ("禁止：\n1、修改公共接口\n2、删除测试", ["禁止： 1、修改公共接口 2、删除测试"]),
-        ("Rules:\n- never push to main\n- tabs for indents", ["never push to main", "Rules: - tabs for indents"]),
-        ("Never push to main.\n- fix the login\n- add a test", ["Never push to main."]),
+        ("## Forbidden actions\n* commit without asking\nThen fix it.", ["Forbidden actions: commit without asking"]),
+        (
+            "**You must not touch:**\n- C:\\app\\db\\v1\\a.db\n- ${HOME}",
+            ["You must not touch: C:\\app\\db\\v1\\a.db", "You must not touch: ${HOME}"],
+        ),
+        ("禁止：\n1、修改公共接口\n2、删除测试", ["禁止：修改公共接口", "禁止：删除测试"]),
+        ("以下はしないでください：\n・mainにpushします", ["以下はしないでください：mainにpushします"]),
+        ("Rules:\n- never push to main\n- tabs for indents", ["never push to main", "Rules: tabs for indents"]),
+        ("Rules:\n- Never:\n  - push to main\n- Always:\n  - run tests", ["Never: push to main", "Always: run tests"]),
+        ("Never:\n- push\n  unless I say so\n- skip tests", ["Never: push unless I say so", "Never: skip tests"]),
+        (
+            "Always ask before you:\n- use rebase instead of merge",
+            ["Always ask before you: use rebase instead of merge"],
+        ),
+        ("Never:\n- push to main\n1. Fix the login", ["Never: push to main"]),
+        ("Never:\n- push to main\n\n- fix the login", ["Never: push to main"]),
+        ("Never push to main.\n- fix the login", ["Never push to main."]),
+        ("**Never edit vendor**\n- fix the login", ["**Never edit vendor**"]),
+        ("请修复以下问题，不要改接口：\n1. 登录失败", ["请修复以下问题，不要改接口："]),
+        ("Don't share the staging login:\n- admin", ["Don't share the staging login:"]),
+        ("## Don'ts\n- commit without asking", ["Don'ts: commit without asking"]),
+        ("In legacy/, you must:\n- run make", ["In legacy/, you must: run make"]),
+        ("Never:\n- skip tests\n- Always run the linter", ["Never: skip tests", "Always run the linter"]),
         ("The steps:\n- open the page\n- log in", []),
+        ("```yaml\nalways:\n- name: cleanup\n```", []),
         ("- **Important**: tests come first\n- fix the login", ["**Important**: tests come first"]),
     ],
 )
-def test_a_list_stays_with_the_words_that_lead_it(words, expected):
-    text = again(text_of([user(words)]), [user("Go on with the next part."), assistant("Done.")], 2)
+def test_each_item_of_a_list_keeps_the_words_that_lead_it(words, expected):
+    chat = [user(f"Rename the field number {n} of the orders table in the second schema.") for n in range(25)]
+    text = again(text_of([user(words)]), chat, 3, max_summary_tokens=600)
     assert rules(text) == [f'- User\'s rule: "{rule}"' for rule in expected]
 
 
-def test_every_item_of_a_long_list_keeps_its_lead():
-    items = [f"- restart the worker in zone number {n}" for n in range(30)]
-    found = rules(text_of([user("\n".join(["Never:", *items]))]))
-    assert all(rule.startswith("- User's rule: \"Never: - ") for rule in found)
-    assert [item for item in items if item not in "".join(found)] == []
+def test_a_rule_at_the_end_of_a_long_item_stands_too():
+    words = f"Never:\n- push to main. {'The branch is shared by all teams. ' * 20}Never delete the backups."
+    assert [rule.split('"')[1] for rule in rules(text_of([user(words)]))] == [
+        "Never: push to main.",
+        "Never delete the backups.",
+    ]
+
+
+def test_reversing_one_item_leaves_the_others():
+    text = text_of([user("Never:\n- push to main\n- delete the backups"), user("You can now push to main.")])
+    assert rules(text)[:2] == [
+        '- User\'s earlier rule, see the later one: "Never: push to main"',
+        '- User\'s rule: "Never: delete the backups"',
+    ]
 
 
 @pytest.mark.parametrize(
@@ -130,10 +177,14 @@ def test_a_hold_on_all_changes_ends_with_the_go_ahead(hold, later):
         ("Don't change any code.", "Fix the typo in the README."),
         ("Don't write any code yet, and never push to main.", "Now fix it."),
         ("先别改代码，也不要动数据库。", "好，开始改吧"),
-        ("Don't write any code yet.", "How would you fix it?"),
-        ("Don't write any code yet.", "Fix it or leave it?"),
-        ("Don't write any code yet.", "What does this say?\n```\nfix the build\n```"),
+        ("In vendor/, don't change anything for now.", "Now fix it."),
+        ("Don't make changes yet to the database schema.", "Now fix it."),
+        ("When I ask a question, don't change anything, just explain.", "Now fix it."),
+        ("Don't write any code yet. Use tabs for indents.", "Go ahead."),
+        ("数据库先别动。", "好，开始改吧"),
+        ("DBスキーマはまだ変更しないでください。", "では実装してください。"),
+        *[("Don't write any code yet.", later) for later in NO_GO_AHEAD],
     ],
 )
-def test_no_other_rule_ends_with_a_request(rule, later):
+def test_no_other_rule_ends_and_no_other_words_end_a_hold(rule, later):
     assert rules(text_of([user(rule), assistant("Fine."), user(later)])) == [f'- User\'s rule: "{rule}"']
