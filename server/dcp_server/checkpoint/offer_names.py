@@ -47,10 +47,10 @@ def offer_names(offers: Offers, tree: FileTree, paths: Paths, names: list[str], 
     """`names` come likeliest first."""
     lines: dict[str, Item] = {}
     whole = cache(paths.of_mention)  # many names share a file
-    paths.note_real(place.where for place in places.values() if place.kind == "file" and not place.otherwise)
+    sure_starts = {paths.start_of(one.where) for one in places.values() if one.kind == "file" and not one.otherwise}
     for name in filter(places.__contains__, names):
         place = places[name]
-        if place.otherwise and not paths.is_anchored(place.where):
+        if place.otherwise and not (paths.is_anchored(place.where) or paths.start_of(place.where) in sure_starts):
             place = place.otherwise
         if place.kind == "folder" or (place.kind == "file" and paths.is_folder(whole(place.where))):
             tree.folder(f"{whole(place.where)}/")

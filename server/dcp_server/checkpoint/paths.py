@@ -24,7 +24,6 @@ class Paths:
         self._known: dict[str, str] = {}
         self._by_name: dict[str, str] = {}
         self._by_ending: dict[str, str] = {}
-        self._real_starts: set[str] = set()
         spellings = [_tidy(path) for path in dict.fromkeys(used)]
         self._by_folded: dict[str, str] = {}
         self.root = _named_root(folders, spellings) or _implied_root(spellings)
@@ -61,14 +60,10 @@ class Paths:
 
     def is_anchored(self, path: str) -> bool:
         """Whether a mentioned path starts in a folder that is known to exist."""
-        start = self._start(path)
-        return start in self._by_ending or start in self._real_starts or f"{self.root}/".startswith(f"{start}/")
+        start = self.start_of(path)
+        return start in self._by_ending or f"{self.root}/".startswith(f"{start}/")
 
-    def note_real(self, paths: Iterable[str]) -> None:
-        """Of files that were listed or found, and not only named."""
-        self._real_starts.update(map(self._start, paths))
-
-    def _start(self, path: str) -> str:
+    def start_of(self, path: str) -> str:
         path = self.of_call(path)
         return "/".join(path.split("/")[: 2 if is_absolute(path) else 1])
 

@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from dcp_server.checkpoint.digests import Digest
 from dcp_server.checkpoint.facts import Place, PlaceKind
@@ -12,7 +14,7 @@ from dcp_server.conversation.memo import once
 from dcp_server.conversation.model import Call, Result
 from dcp_server.evidence.code import definitions
 from dcp_server.evidence.lines import search_hits
-from dcp_server.evidence.model import Kind
+from dcp_server.evidence.model import Command, Kind
 from dcp_server.evidence.names import is_file_name
 from dcp_server.evidence.paths import is_absolute, resolve
 from dcp_server.evidence.programs import lists_only_files
@@ -63,9 +65,7 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
         return _in_used_path(name, sighting, is_file)
     text, at = sighting.searched, -1
     doubtful = None
-    for attempt in range(_TRIES):
-        if (at := _find(text, name, at + 1)) < 0:
-            return doubtful or (_beside_step(name, name, sighting) if is_file and attempt else None)
+    for at in islice(_occurrences(text, name), _TRIES):
         if hide_secrets and is_secret(name, at, sighting):
             return None
         if mention := mention_at(text, at, name, _opens_lines_with_paths(sighting)):
@@ -75,7 +75,7 @@ def _place(sighting: Sighting, name: str, hide_secrets: bool) -> Place | None:
             doubtful = doubtful or place  # the file itself may follow
         elif not is_file and (spelling := _as_code(name, text, at, source)):
             return _beside_step(name, spelling, sighting)
-    return doubtful or (_beside_step(name, name, sighting) if is_file else None)
+    return doubtful or (_beside_step(name, name, sighting) if is_file and at >= 0 else None)
 
 
 def _in_used_path(name: str, sighting: Sighting, is_file: bool) -> Place | None:
@@ -91,27 +91,32 @@ def _between_slashes(sighting: Sighting) -> str:
     return "/" + sighting.text.replace("\n", "/\n/") + "/"
 
 
-def _find(text: str, name: str, start: int) -> int:
+def _occurrences(text: str, name: str) -> Iterator[int]:
     """Where the name stands as a word of its own."""
     goes_on = _MORE_OF_A_WORD_OR_CALL if is_file_name(name) else _MORE_OF_A_WORD
+    start = 0
     while (at := text.find(name, start)) >= 0:
-        if not (at and _WORD_CHARACTER.match(text, at - 1)) and not goes_on.match(text, at + len(name)):
-            break
-        start = at + len(name)
-    return at
+        if (at and _WORD_CHARACTER.match(text, at - 1)) or goes_on.match(text, at + len(name)):
+            start = at + len(name)
+        else:
+            yield at
+            start = at + 1
+
+
+def _commands(sighting: Sighting) -> tuple[Command, ...]:
+    return sighting.step.action.commands if sighting.step else ()
 
 
 @once
 def _lists_files(sighting: Sighting) -> bool:
     """Other listings show branches, issues and processes, whose names have slashes too."""
-    commands = sighting.step.action.commands if sighting.step else ()
-    return sighting.source == "listing" and all(lists_only_files(each) for each in commands if each.kind is Kind.LIST)
+    listings = (command for command in _commands(sighting) if command.kind is Kind.LIST)
+    return sighting.source == "listing" and all(map(lists_only_files, listings))
 
 
 def _opens_lines_with_paths(sighting: Sighting) -> bool:
     """A host's search tool does so always, and grep only at times."""
-    step = sighting.step
-    return _lists_files(sighting) or bool(sighting.source == "matches" and step and not step.action.commands)
+    return _lists_files(sighting) or (sighting.source == "matches" and not _commands(sighting))
 
 
 def _as_code(name: str, text: str, at: int, source: str) -> str | None:
@@ -154,7 +159,7 @@ def _is_in_content(mention: Mention, source: str) -> bool:
 
 
 def _is_folder(name: str, sighting: Sighting) -> bool:
-    text, commands = sighting.searched, sighting.step.action.commands if sighting.step else ()
+    text, commands = sighting.searched, _commands(sighting)
     return (
         f"{name}/" in text
         or f"{name}\\" in text

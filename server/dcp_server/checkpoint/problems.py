@@ -62,7 +62,7 @@ def note_success(facts: Facts, ran: Digest) -> None:
     git = {_git_verb(command.text) for command in ran.commands if command.program == "git"}
     succeeded = [_words_of(command.text) for command in ran.commands]
     for problem in islice(reversed(facts.problems.values()), _COMPARED):
-        if problem.passed_later:
+        if problem.passed_later or (problem.is_check and not checks):
             continue
         if problem.is_check:
             failed = problem.subject.split(" && ")
